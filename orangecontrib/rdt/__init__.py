@@ -1,0 +1,1 @@
+"""Random tree ensembles and rough-set reducts for Orange."""

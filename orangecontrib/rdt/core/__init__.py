@@ -1,0 +1,1 @@
+"""The tree engine and the rough-set search, on NumPy arrays."""

@@ -1,0 +1,39 @@
+"""Training data as every method receives it, and how long work reports back."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int32]
+Longs = NDArray[np.int64]
+
+#: Called several times a second with the share of the work done; raises to cancel the work.
+Progress = Callable[[float], object]
+
+
+def no_progress(share: float) -> None:
+    """Ignore a progress report."""
+
+
+class Dataset(NamedTuple):
+    """Rows of known class and positive weight."""
+
+    X: Floats  #: rows x features, C order, read-only; NaN if missing; nominal values as 0, 1, ...
+    y: Ints  #: class indices
+    weights: Floats
+    n_values: Ints  #: per feature, the number of declared nominal values; 0 if numeric
+    n_classes: int  #: declared classes, unused ones included
+
+    def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Dataset":
+        """Return the given rows."""
+        return self._replace(X=read_only(self.X[rows]), y=self.y[rows], weights=self.weights[rows])
+
+
+def read_only(X: NDArray[np.generic]) -> Floats:
+    """Return `X` in the one array type that kernels are compiled for, copying only if needed."""
+    view = np.require(X, np.float64, "CAE").view()
+    view.flags.writeable = False
+    return view

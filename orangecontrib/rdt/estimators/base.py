@@ -1,0 +1,98 @@
+"""What all estimators share: from scikit-learn's inputs to a `Dataset`, and back."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_consistent_length, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..core.dataset import Dataset, Floats, Progress, no_progress
+from .schema import Schema, as_table, encode, finite_matrix, infer_schema, make_dataset
+
+
+class TableEstimator(BaseEstimator):
+    """An estimator that takes nominal features, missing values and row weights as they are.
+
+    Subclasses implement `check_params` and `_fit`.
+    """
+
+    categorical_features: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from rows `X` of classes `y`.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame of shape (n_rows, n_features)
+            NaN marks a missing value.
+        y : array of shape (n_rows,)
+            Class labels.
+        sample_weight : array of shape (n_rows,), optional
+            How many rows each row stands for. A row of weight 0 is left out.
+        """
+        return self.fit_dataset(*self._read_training_data(X, y, sample_weight))
+
+    def fit_dataset(self, data: Dataset, schema: Schema, progress: Progress = no_progress) -> Self:
+        """Learn from data that is already coded and checked, reporting to `progress`."""
+        self.check_params()
+        self._fit(data, schema, progress)
+        self._describe(schema)
+        return self
+
+    def check_params(self) -> None:
+        """Raise a ValueError that names the first invalid parameter."""
+        raise NotImplementedError
+
+    def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
+        raise NotImplementedError
+
+    def _describe(self, schema: Schema) -> None:
+        self.schema_ = schema
+        self.classes_ = np.asarray(schema.classes)
+        self.n_features_in_ = len(schema.features)
+
+    def _read_training_data(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any = None
+    ) -> tuple[Dataset, Schema]:
+        table = as_table(X, self.categorical_features is not None)
+        validate_data(self, table, y, skip_check_array=True)
+        labels = _read_labels(y)
+        classes = np.unique(labels if classes is None else classes)
+        schema = infer_schema(table, self.categorical_features, classes)
+        return _labelled(encode(table, schema), labels, sample_weight, schema), schema
+
+    def _read_more_data(self, X: Any, y: Any, sample_weight: Any) -> Dataset:
+        return _labelled(self._read_rows(X), _read_labels(y), sample_weight, self.schema_)
+
+    def _read_rows(self, X: Any) -> Floats:
+        check_is_fitted(self, "schema_")
+        table = as_table(X, any(values is not None for values in self.schema_.values))
+        validate_data(self, table, reset=False, skip_check_array=True)
+        return finite_matrix(encode(table, self.schema_), self.schema_.features)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        return tags
+
+
+def _read_labels(y: Any) -> Any:
+    labels = column_or_1d(y, warn=True)
+    if pd.isna(labels).any():
+        raise ValueError("Input y contains NaN: leave out the rows of unknown class.")
+    check_array(labels, ensure_2d=False, dtype=None, input_name="y")
+    check_classification_targets(labels)
+    return labels
+
+
+def _labelled(X: Any, labels: Any, sample_weight: Any, schema: Schema) -> Dataset:
+    check_consistent_length(X, labels)
+    codes = pd.Index(schema.classes).get_indexer(labels)
+    if codes.min() < 0:
+        raise ValueError(f"y holds the class '{labels[codes.argmin()]}', which is not in classes.")
+    return make_dataset(X, codes, sample_weight, schema)

@@ -1,0 +1,104 @@
+"""Running independent tasks on local threads, or on the joblib backend that the user chose."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
+from threading import Event
+from typing import Any, TypeVar
+
+from joblib import Parallel, delayed
+from joblib.parallel import ThreadingBackend, get_active_backend
+
+from ..core.dataset import Progress, no_progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+#: Work of fewer elementary steps than this (about a millisecond) does not repay starting threads.
+MIN_PARALLEL_STEPS = 500_000
+_REPORT_SECONDS = 0.1
+
+
+class _Abandoned(Exception):
+    """Ends a task whose result nobody waits for."""
+
+
+def _backend() -> tuple[Any, int | None]:
+    return get_active_backend(prefer="threads")
+
+
+def is_local() -> bool:
+    """Tell whether tasks run on threads of this process, and so share its memory."""
+    return isinstance(_backend()[0], ThreadingBackend)
+
+
+def count_workers(n_jobs: int | None, steps: float) -> int:
+    """Return how many workers to use for about `steps` elementary steps of work."""
+    if steps < MIN_PARALLEL_STEPS and is_local():
+        return 1
+    backend, configured = _backend()
+    return int(backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs))
+
+
+def run_tasks(
+    function: Callable[[Task, Progress], Result],
+    tasks: Sequence[Task],
+    n_workers: int,
+    progress: Progress = no_progress,
+) -> list[Result]:
+    """Return `function(task, task_progress)` for each task, in order.
+
+    `progress` is called on the calling thread only. If it raises, or on Ctrl-C, local tasks end
+    at their next report.
+    """
+    if n_workers == 1 or (len(tasks) == 1 and is_local()):
+        n = len(tasks)
+        return [
+            function(task, portion(progress, i / n, (i + 1) / n)) for i, task in enumerate(tasks)
+        ]
+    if is_local():
+        return _run_on_threads(function, tasks, n_workers, progress)
+    results: list[Result] = Parallel(n_workers)(
+        delayed(function)(task, no_progress) for task in tasks
+    )
+    return results
+
+
+def portion(progress: Progress, start: float, end: float) -> Progress:
+    """Return the progress of a stage that spans `start` to `end` of the whole."""
+    return lambda share: progress(start + share * (end - start))
+
+
+def _run_on_threads(
+    function: Callable[[Task, Progress], Result],
+    tasks: Sequence[Task],
+    n_workers: int,
+    progress: Progress,
+) -> list[Result]:
+    # joblib's own threads are polled every 10 ms, which is longer than most classroom fits.
+    shares = [0.0] * len(tasks)
+    abandoned = Event()
+
+    def report(index: int, share: float) -> None:
+        if abandoned.is_set():
+            raise _Abandoned
+        shares[index] = share
+
+    def run(index: int) -> Result:
+        report(index, 0.0)
+        result = function(tasks[index], partial(report, index))
+        shares[index] = 1.0
+        return result
+
+    with ThreadPoolExecutor(n_workers) as pool:
+        try:
+            futures = [pool.submit(run, index) for index in range(len(tasks))]
+            pending = set(futures)
+            while pending:
+                done, pending = wait(pending, _REPORT_SECONDS, "FIRST_EXCEPTION")
+                for future in done:
+                    future.result()
+                progress(sum(shares) / len(tasks))
+            return [future.result() for future in futures]
+        finally:
+            abandoned.set()

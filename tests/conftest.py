@@ -1,0 +1,12 @@
+"""Qt runs without a display, and Orange keeps its settings out of the user's home."""
+
+import os
+import tempfile
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if hasattr(os, "geteuid") and os.geteuid() == 0:
+    os.environ["QTWEBENGINE_DISABLE_SANDBOX"] = "1"  # Qt WebEngine refuses to start as root
+
+_home = tempfile.TemporaryDirectory()
+for _variable in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"):
+    os.environ[_variable] = _home.name
