@@ -295,11 +295,12 @@ def test_refusal_names_the_line_and_the_cause(read, content, line, cause):
     assert str(pickle.loads(pickle.dumps(caught.value))) == message
 
 
-def test_registers_after_another_file_was_loaded(tmp_path):
+@pytest.mark.parametrize("package", ["learners", "widgets"])
+def test_registers_after_another_file_was_loaded(tmp_path, package):
     (tmp_path / "data.arff").write_text(HEADER + "1,a")
     script = (
         "import sys; from Orange.data import Table; Table('iris');"
-        "import orangecontrib.rdt.learners; assert len(Table(sys.argv[1])) == 1"
+        f"import orangecontrib.rdt.{package}; assert len(Table(sys.argv[1])) == 1"
     )
     command = [sys.executable, "-c", script, tmp_path / "data.arff"]
     subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
