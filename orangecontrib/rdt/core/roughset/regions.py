@@ -1,0 +1,83 @@
+"""The positive region of a feature subset, and what is defined from it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..dataset import Longs, Progress
+from .index import Mask, mark_freed
+from .progress import steps
+from .space import Space
+
+
+def positive_region(
+    space: Space, features: Sequence[int] | Longs, progress: Progress, asked: Mask | None = None
+) -> Mask:
+    """Return which rows have no conflict under `features`, of those `asked` about."""
+    n_rows = len(space.labels)
+    asked = np.ones(n_rows, bool) if asked is None else asked
+    if not len(features):
+        return asked & (space.labels == space.labels[0]).all()
+    columns = np.asarray(features, np.int64)
+    freed = np.zeros((n_rows, 1), bool)
+    mark_freed(space, np.arange(n_rows), asked, columns[:-1], columns[-1:], freed, progress)
+    return freed[:, 0]
+
+
+def share_of(space: Space, rows: Mask) -> float:
+    """Return the rows' share of all weight: the dependency, if they are the positive region."""
+    return float(space.weights[rows].sum() / space.weights.sum())
+
+
+def dependencies(space: Space, features: Sequence[int], progress: Progress) -> list[float]:
+    """Return the dependency of the first feature, of the first two, and so on."""
+    columns = np.asarray(features, np.int64)
+    boundary = np.ones(len(space.labels), bool)
+    shares = []
+    for i in range(len(columns)):
+        if boundary.any():  # a conflict is mutual, so the positive region can be left out
+            freed = np.zeros((len(boundary), 1), bool)
+            rows, stage = np.flatnonzero(boundary), steps(progress, i, i + 1, len(columns))
+            mark_freed(space, rows, boundary, columns[:i], columns[i : i + 1], freed, stage)
+            boundary &= ~freed[:, 0]
+        shares.append(share_of(space, ~boundary))
+    return shares
+
+
+def upper_approximation(
+    space: Space, features: Sequence[int], label: int, progress: Progress
+) -> Mask:
+    """Return which rows have a neighbour of class `label`, counting themselves."""
+    members = space.labels == label
+    against_rest = space._replace(labels=members.astype(np.int32))
+    return ~positive_region(against_rest, features, progress, ~members)
+
+
+def core_features(space: Space, features: Sequence[int], progress: Progress) -> list[int]:
+    """Return those of `features` whose removal alone shrinks their positive region."""
+    region = positive_region(space, features, steps(progress, 0, 0))
+    core, groups = [], [(0, len(features))] if len(features) else []
+    while groups:  # if a group can go as a whole, none of its features is in the core
+        start, end = groups.pop()
+        rest = [*features[:start], *features[end:]]
+        if not _keeps(space, rest, region, steps(progress, start, start, len(features))):
+            if end - start == 1:
+                core.append(features[start])
+            else:
+                groups += [((start + end) // 2, end), (start, (start + end) // 2)]
+    return core
+
+
+def remove_redundant(space: Space, features: Sequence[int], progress: Progress) -> list[int]:
+    """Drop features, earliest first, while the positive region stays and one feature is left."""
+    region = positive_region(space, features, steps(progress, 0, 0))
+    kept = list(features)
+    for i, feature in enumerate(features):  # one pass is enough: a needed feature stays needed
+        rest = [other for other in kept if other != feature]
+        if rest and _keeps(space, rest, region, steps(progress, i, i + 1, len(features))):
+            kept = rest
+    return kept
+
+
+def _keeps(space: Space, features: Sequence[int], region: Mask, progress: Progress) -> bool:
+    return np.array_equal(positive_region(space, features, progress, region), region)

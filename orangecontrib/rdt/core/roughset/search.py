@@ -1,0 +1,127 @@
+"""The randomised forward search for reducts (Ma 2016; greedy form by Hu, Yu and Xie 2008)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from ..dataset import Floats, Longs, Progress
+from .index import Mask, mark_freed
+from .pairs import Conflicts
+from .progress import steps
+from .regions import positive_region, share_of
+from .space import Space, varying_features
+
+_POOL_SIZE = 256
+_PLATEAU_POOL_SIZE = 2048
+
+
+class Choice(NamedTuple):
+    """One step of a search."""
+
+    feature: int
+    candidates: Longs  #: the features that it was drawn from, best first
+    scores: Floats
+    measure: str  #: what the scores are: "dependency" gained, or the share of "pairs" told apart
+    dependency: float = np.nan  #: after the step, if the search knows it
+
+
+class _Prefix(NamedTuple):
+    """The features that some searches have in common so far, and what is known under them."""
+
+    searches: list[int]
+    choices: list[Choice]
+    boundary: Mask
+    candidates: Longs
+    freed: Mask  #: rows x candidates
+
+
+def search_by_dependency(
+    space: Space, n_candidates: int, generators: Sequence[Generator], progress: Progress
+) -> list[list[Choice]]:
+    """Run a search per generator, until the positive region is that of all features.
+
+    Searches that have made the same choices share the work of the next step.
+    """
+    n_rows, features = len(space.labels), varying_features(space)
+    goal = positive_region(space, features, steps(progress, 0, 0))
+    if not goal.any() or (space.labels == space.labels[0]).all():  # the empty set is a reduct
+        return [_one_feature(space, n_candidates, rng, progress) for rng in generators]
+    found: dict[int, list[Choice]] = {}
+    freed = np.zeros((n_rows, len(features)), bool)
+    prefixes = [_Prefix(list(range(len(generators))), [], np.ones(n_rows, bool), features, freed)]
+    while prefixes:
+        searches, choices, boundary, candidates, freed = prefixes.pop()
+        asked = boundary & goal
+        if not asked.any() or not len(candidates):
+            found.update(dict.fromkeys(searches, choices))
+            continue
+        # The number of steps is not known beforehand, so each takes a part of what is left.
+        start, end = (len(found) + 1 - 0.85 ** (len(choices) + i) for i in (0, 1))
+        stage = steps(progress, start, end, len(generators))
+        chosen = np.array([choice.feature for choice in choices], np.int64)
+        mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage)
+        scores = np.einsum("r,rc->c", space.weights * asked, freed) / space.weights.sum()
+        measure = "dependency"
+        if not scores.any():
+            measure = "pairs"
+            scores = _plateau_scores(space, boundary, asked, chosen, steps(stage, 1, 1))
+            scores = scores[candidates] if scores.any() else np.ones(len(candidates))
+        branches: dict[int, tuple[list[int], Longs]] = {}
+        for search in searches:
+            position, best = _draw(scores, n_candidates, generators[search])
+            branches.setdefault(position, ([], best))[0].append(search)
+        for position, (members, best) in branches.items():
+            rest = boundary & ~freed[:, position]
+            feature, dependency = int(candidates[position]), share_of(space, ~rest)
+            choice = Choice(feature, candidates[best], scores[best], measure, dependency)
+            others = np.arange(len(candidates)) != position
+            kept = freed.compress(others, axis=1)
+            prefixes.append(_Prefix(members, [*choices, choice], rest, candidates[others], kept))
+    return [found[search] for search in range(len(generators))]
+
+
+def search_by_pairs(
+    space: Space, n_candidates: int, rng: Generator, progress: Progress
+) -> list[Choice]:
+    """Search until every pair of rows of different classes is told apart, if any features can."""
+    n_rows = len(space.labels)
+    conflicts = Conflicts(space, rng.permutation(n_rows), n_rows, _POOL_SIZE)
+    choices = []
+    while (scores := conflicts.scores(progress)).any():
+        feature, best = _draw(scores, n_candidates, rng)
+        choices.append(Choice(feature, best, scores[best], "pairs"))
+        conflicts.add(feature)
+    return choices or _one_feature(space, n_candidates, rng, progress)
+
+
+def _draw(scores: Floats, n_candidates: int, rng: Generator) -> tuple[int, Longs]:
+    """Return a random one of the best scores above 0, and all of those. Ties go to the first."""
+    best = np.argsort(-scores, kind="stable")[: min(n_candidates, np.count_nonzero(scores))]
+    return int(best[int(rng.random() * len(best))]), best
+
+
+def _plateau_scores(
+    space: Space, boundary: Mask, asked: Mask, chosen: Longs, progress: Progress
+) -> Floats:
+    """Score the features on the conflicts of the `asked` rows."""
+    shuffle = np.random.default_rng(0).permutation  # fixed, as several searches share the result
+    rows = np.concatenate([shuffle(np.flatnonzero(part)) for part in (asked, boundary & ~asked)])
+    conflicts = Conflicts(space, rows, int(asked.sum()), _PLATEAU_POOL_SIZE)
+    for feature in chosen:
+        conflicts.add(feature)
+    return conflicts.scores(progress)
+
+
+def _one_feature(
+    space: Space, n_candidates: int, rng: Generator, progress: Progress
+) -> list[Choice]:
+    """Choose a feature where none is needed, since a tree cannot use an empty subset."""
+    features = varying_features(space)
+    if not len(features):
+        return []
+    everything = np.ones(len(space.labels), bool)
+    scores = _plateau_scores(space, everything, everything, features[:0], progress)[features]
+    position, best = _draw(scores if scores.any() else scores + 1, n_candidates, rng)
+    return [Choice(int(features[position]), features[best], scores[best], "pairs")]

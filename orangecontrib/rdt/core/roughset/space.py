@@ -1,0 +1,84 @@
+"""Rows as points, placed so that one distance formula serves every kind of feature."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..dataset import Dataset, Floats, Ints, Longs
+from ..jit import inlined
+
+METRICS = ("euclidean", "manhattan", "chebyshev")
+SCALINGS = ("range", "std")
+EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
+
+#: Kernels return to Python after about this many elementary steps, some 50 ms at worst.
+WORK_PER_CALL = 30_000_000
+
+_NOMINAL_GAP = 2.0**400  # between nominal values: beyond any radius, and its square is finite
+_LARGEST_RADIUS = 2.0**390
+_SMALLEST_RADIUS = 2.0**-400  # a smaller one acts as 0, since squares would underflow
+_ROUNDING = 1e-9  # a pair this close to the radius, relatively, is at the radius
+
+
+class Space(NamedTuple):
+    """Labelled points and what makes them neighbours."""
+
+    points: Floats  #: rows x features; NaN if missing
+    labels: Ints
+    weights: Floats
+    metric: int
+    reach: float  #: the largest distance between neighbours, in the form that `extend` gives
+
+    def take(self, rows: Longs) -> "Space":
+        """Return the given rows, on the scale of the whole table."""
+        return Space(self.points[rows], self.labels[rows], self.weights[rows], *self[3:])
+
+    def with_radius(self, radius: float) -> "Space":
+        """Return the same points with another radius above 0."""
+        reach = min(max(radius, _SMALLEST_RADIUS), _LARGEST_RADIUS) * (1 + _ROUNDING)
+        return self._replace(reach=reach**2 if self.metric == EUCLIDEAN else reach)
+
+
+@inlined
+def extend(distance: float, difference: float, metric: int) -> float:
+    """Return `distance` (squared if Euclidean) with one more feature; NaN adds nothing."""
+    size = abs(difference)
+    size = size if size > 0.0 else 0.0
+    if metric == CHEBYSHEV:
+        return size if size > distance else distance
+    return distance + (size * size if metric == EUCLIDEAN else size)
+
+
+def make_space(data: Dataset, radius: float, metric: str, scaling: str) -> Space:
+    """Scale numeric features, and put nominal values out of each other's reach."""
+    weights = data.weights / data.weights.max()  # so that sums and products stay finite
+    numeric = data.n_values == 0
+    points = np.array(data.X)
+    if radius < _SMALLEST_RADIUS:  # only equality counts, and scaling could merge close values
+        for column in np.flatnonzero(numeric):
+            known = ~np.isnan(points[:, column])
+            points[known, column] = np.unique(points[known, column], return_inverse=True)[1]
+        numeric[:] = False
+    low, high = np.fmin.reduce(points), np.fmax.reduce(points)
+    # A power of two brings each column near 1 without rounding, so that no difference overflows.
+    unit = np.ldexp(1.0, np.frexp(np.fmax(abs(low), abs(high)))[1] - 1)
+    unit[~numeric] = 1.0
+    low /= unit
+    span = np.where(numeric, high / unit - low, 1 / _NOMINAL_GAP)
+    points /= unit
+    points -= low
+    points /= np.where(span > 0, span, 1.0)
+    if scaling == "std":
+        for column in np.flatnonzero(numeric & (span > 0)):
+            points[:, column] /= _deviation(points[:, column], weights) or 1.0
+    return Space(points, data.y, weights, METRICS.index(metric), 0.0).with_radius(radius)
+
+
+def _deviation(values: Floats, weights: Floats) -> float:
+    known = ~np.isnan(values)
+    return float(np.sqrt(np.cov(values[known], aweights=weights[known], ddof=0)))
+
+
+def varying_features(space: Space) -> Longs:
+    """Return the features that have two different known values."""
+    return np.flatnonzero(np.fmax.reduce(space.points) > np.fmin.reduce(space.points))
