@@ -34,6 +34,6 @@ class Dataset(NamedTuple):
 
 def read_only(X: NDArray[np.generic]) -> Floats:
     """Return `X` in the one array type that kernels are compiled for, copying only if needed."""
-    view = np.require(X, np.float64, "CAE").view()
+    view = np.require(X, np.float64, ["C", "A", "E"]).view()
     view.flags.writeable = False
     return view

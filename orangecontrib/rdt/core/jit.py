@@ -9,22 +9,32 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from numba import njit
+from numba.cpython.unsafe import numbers
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
+#: An index passed through this is not checked for being negative, which tells in inner loops.
+unsigned = cast(Callable[[int], int], np.uint32)
+
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 _DIGEST = sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
-_COMMON: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options.update(nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    return cast(Function, njit(**options)(function))
 
 
 def _cached(function: Function, allocates: bool) -> Function:
     # numba's cache watches only a kernel's own file, so the digest of all of core names the entry.
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        return cast(Function, njit(cache=True, _nrt=allocates, **_COMMON)(function))
+        return _compiled(function, cache=True, _nrt=allocates)
     except RuntimeError:  # no writable cache folder
-        return cast(Function, njit(_nrt=allocates, **_COMMON)(function))
+        return _compiled(function, _nrt=allocates)
 
 
 def kernel(function: Function) -> Function:
@@ -39,10 +49,20 @@ def allocating_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function for kernels to call."""
-    return cast(Function, njit(_nrt=False, no_cpython_wrapper=True, **_COMMON)(function))
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that is merged into its callers, for inner loops."""
-    compiler = njit(_nrt=False, no_cpython_wrapper=True, forceinline=True, **_COMMON)
-    return cast(Function, compiler(function))
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
+def viewer(function: Function) -> Function:
+    """Paste a function into its callers. Only so can it return a view without reference counts."""
+    return _compiled(function, inline="always")
+
+
+@inlined
+def bits_of(value: float) -> int:
+    """Return a float's 64 bits as an integer."""
+    return int(np.float64(value).view(np.int64))

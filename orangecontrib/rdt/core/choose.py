@@ -1,0 +1,162 @@
+"""The test that a node gets: C4.5's, a random C4.5 candidate, CART's, or a random one."""
+
+from typing import NamedTuple
+
+from .arena import Arena
+from .columns import threshold_between
+from .dataset import Floats, Ints
+from .jit import helper, inlined
+from .partition import Rows, gather
+from .rule import C45, TOLERANCE, Rule
+from .search import Search, hash_rows, retire, score_features, scramble
+from .split import GINI_TOLERANCE, INVALID
+from .thresholds import tidy
+from .tree import LEAF, THRESHOLD, Record, Records, counts_at
+
+#: C4.5 considers tests whose gain is at most this far below the average.
+AVERAGE_GAIN_SLACK = 1e-3
+#: The relative noise that orders tied candidates, so that the first columns are not favoured.
+_TIE_NOISE = 1e-10
+_RANDOM_DIGITS = 3
+
+
+class Features(NamedTuple):
+    """The features as the node at work sees them."""
+
+    order: Ints  #: the dead ones first
+    used: Ints  #: the distinct ones on the path
+    place: Ints  #: by feature, where it stands in `used`, if it does
+
+
+@inlined
+def uniform(cursor: Record) -> float:
+    """Draw from [0, 1)."""
+    cursor.seed += 1
+    return (scramble(cursor.seed) >> 10) / 2.0**53
+
+
+@helper
+def _best_c45(scores: Records, info: Records) -> int:
+    total, n_averaged = 0.0, 0
+    for feature in range(len(scores)):
+        if scores[feature].gain != INVALID and info[feature].averaged:
+            total += scores[feature].gain
+            n_averaged += 1
+    best, best_ratio = LEAF, 0.0
+    if n_averaged:
+        min_gain = total / n_averaged - AVERAGE_GAIN_SLACK
+        for feature in range(len(scores)):
+            score = scores[feature]
+            if score.gain >= min_gain and score.ratio > best_ratio + TOLERANCE:
+                best, best_ratio = feature, score.ratio
+    return best
+
+
+@helper
+def _best_cart(scores: Records) -> int:
+    best, best_gain = LEAF, INVALID
+    for feature in range(len(scores)):
+        if scores[feature].gain > best_gain + GINI_TOLERANCE:
+            best, best_gain = feature, scores[feature].gain
+    return best
+
+
+@helper
+def _rank_candidates(
+    scores: Records, by_ratio: bool, key: int, merits: Floats, candidates: Records
+) -> int:
+    """List the best features with positive gain, as many as fit; return how many there are."""
+    n_listed = 0
+    for feature in range(len(scores) if len(candidates) else 0):
+        score = scores[feature]
+        if score.gain < TOLERANCE:
+            continue
+        merit = score.ratio if by_ratio else score.gain
+        merit *= 1 + _TIE_NOISE * scramble(key + feature) / 2.0**63
+        if n_listed < len(candidates):
+            n_listed += 1
+        elif merit <= merits[n_listed - 1]:
+            continue
+        place = n_listed - 1
+        while place and merits[place - 1] < merit:
+            merits[place], candidates[place].feature = (
+                merits[place - 1],
+                candidates[place - 1].feature,
+            )
+            place -= 1
+        merits[place], candidates[place].feature = merit, feature
+    return n_listed
+
+
+@inlined
+def choose_scored(
+    search: Search,
+    arena: Arena,
+    rows: Rows,
+    frame: Record,
+    features: Ints,
+    X: Floats,
+    tests: Ints,
+    rule: Rule,
+    at_random: bool,
+) -> tuple[int, float]:
+    """Return the feature and threshold of the best test, or of one among the best."""
+    key = hash_rows(rows, frame) if rule.n_candidates else 0
+    slot, size = key & (len(search.memo) - 1), frame.end - frame.start
+    if not rule.n_candidates or search.memo[slot].key != key or search.memo[slot].size != size:
+        # A larger node keeps its slot, having cost more. Slot 0 takes whatever is not kept.
+        slot = 0 if search.memo[slot].size > size else slot
+        counts = counts_at(arena.tree, frame.node)
+        score_features(search, rows, frame, counts, features, X, tests, rule)
+        scores, choices, memo = search.scores, search.choices[slot], search.memo[slot]
+        is_c45 = rule.method == C45
+        choices[0].feature = (
+            _best_c45(scores, search.columns.info) if is_c45 else _best_cart(scores)
+        )
+        n_listed = _rank_candidates(scores, rule.rank_by_ratio, key, search.merits, choices[1:])
+        memo.key, memo.size, memo.n_candidates = key, size, n_listed
+        for i in range(n_listed + 1):
+            score = scores[max(0, choices[i].feature)]
+            choices[i].low, choices[i].high = score.low, score.high
+
+    n_listed = search.memo[slot].n_candidates
+    pick = 1 + int(uniform(arena.cursor[0]) * n_listed) if at_random and n_listed else 0
+    choice = search.choices[slot, pick]
+    feature = int(choice.feature)
+    if feature == LEAF or tests[feature] != THRESHOLD:
+        return feature, float(choice.low)
+    return feature, threshold_between(
+        search.columns, feature, X[:, feature], choice.low, choice.high, rule.method == C45
+    )
+
+
+@inlined
+def choose_blind(
+    cursor: Record,
+    rows: Rows,
+    frame: Record,
+    features: Features,
+    X: Floats,
+    tests: Ints,
+    rule: Rule,
+) -> tuple[int, float]:
+    """Return a random feature that varies in the node, and a threshold; gather its values."""
+    order, entries = features.order, rows.entries[frame.start : frame.end]
+    while frame.n_dead < len(order):
+        index = frame.n_dead + int(uniform(cursor) * (len(order) - frame.n_dead))
+        feature = int(order[index])
+        place = features.place[feature]
+        is_new = not ((place < frame.n_used) & (features.used[place] == feature))
+        low = high = 0.0
+        if frame.n_used < rule.max_features or not is_new:
+            low, high, frame.missing = gather(entries, X[:, feature], rows.values)
+        if not (low < high and tests[feature] == THRESHOLD and rule.reuse_numeric):
+            retire(order, frame, index)
+        if low < high:
+            if is_new:
+                features.used[frame.n_used], features.place[feature] = feature, frame.n_used
+                frame.n_used += 1
+            share = uniform(cursor)
+            threshold = low * (1 - share) + high * share  # high - low could overflow
+            return feature, tidy(threshold, low, high, _RANDOM_DIGITS)
+    return LEAF, 0.0

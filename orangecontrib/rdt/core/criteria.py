@@ -1,0 +1,31 @@
+"""Entropy and the Gini index from class counts.
+
+The *purity* of a set of rows is minus its weight times its impurity, up to a constant per row. A
+split gains the purity of its branches less the purity of their union, over the node's weight.
+Purity is a function of a sum of one *term* per class, so moving a row changes one term.
+
+Unweighted nodes count in integers and look their terms up. Code is written once and compiled
+twice: `weights` is None for them.
+"""
+
+import numpy as np
+
+from .dataset import Floats
+from .jit import inlined
+from .rule import TOLERANCE
+
+
+@inlined
+def term(count: float, terms: Floats, gini: bool, weights: Floats | None) -> float:
+    if weights is None:
+        return float(terms[np.uint64(count)])
+    if gini:
+        return count * count
+    return 0.0 if count < TOLERANCE else float(count * np.log2(count))
+
+
+@inlined
+def purity(
+    term_sum: float, weight: float, terms: Floats, gini: bool, weights: Floats | None
+) -> float:
+    return term_sum / weight if gini else term_sum - term(weight, terms, gini, weights)

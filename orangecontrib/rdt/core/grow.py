@@ -1,0 +1,264 @@
+"""The one growth loop."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arena import (
+    FINISHED,
+    FUEL,
+    GROWN,
+    OUT_OF_FUEL,
+    OUT_OF_ROOM,
+    STORE_FULL,
+    Arena,
+    add_leaf,
+    enlarged,
+    has_room,
+    make_arena,
+    make_room,
+    push,
+)
+from .choose import Features, choose_blind, choose_scored
+from .columns import Columns, rank_columns
+from .dataset import Dataset, Floats, Ints, Longs, Progress
+from .jit import helper, inlined, kernel
+from .partition import Rows, deal_rows, gather, load_all, make_rows, route
+from .prune import collapse, prune_by_errors
+from .rule import C45, RANDOM, Rule
+from .search import Search, deal_lists, make_search
+from .tree import LEAF, MULTIWAY, Forest, Records, Tree, copy_reachable, counts_at, weigh
+
+#: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
+_PART_NODES = 1 << 18
+
+
+class Job(NamedTuple):
+    """What all the trees of one fit share."""
+
+    data: Dataset
+    rule: Rule
+    X: Floats  #: in the memory order that suits the rule
+    columns: Columns | None  #: None if no split is scored
+
+
+class Plan(NamedTuple):
+    """What sets the trees apart."""
+
+    seeds: Longs
+    random_levels: Longs  #: how many levels of each C4.5 tree are randomised
+    allowed: NDArray[np.bool_]  #: trees x features; with no rows, every feature is allowed
+
+    def part(self, trees: slice) -> "Plan":
+        return Plan(self.seeds[trees], self.random_levels[trees], self.allowed[trees])
+
+
+def make_plan(seeds: Longs, random_levels: int = 0) -> Plan:
+    """Plan a tree on all features for each seed."""
+    return Plan(seeds, np.full(len(seeds), random_levels, np.int64), np.empty((0, 0), np.bool_))
+
+
+def make_job(data: Dataset, rule: Rule, progress: Progress) -> Job:
+    """Do the work that is needed once however many trees are grown."""
+    rule = rule.typed()
+    if rule.method != RANDOM:
+        return Job(data, rule, data.X, rank_columns(data, rule, progress))
+    X = np.empty(data.X.shape, order="F")
+    step = max(1, (1 << 15) // len(data.n_values))  # blocks that stay in the cache
+    for start in range(0, len(X), step):
+        X[start : start + step] = data.X[start : start + step]
+        progress(start / len(X))
+    return Job(data, rule, X, None)
+
+
+def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
+    """Grow, and prune if the rule says so, the planned trees; yield them a few at a time."""
+    data, rule, X, columns = job
+    n_trees, (n_rows, n_features) = len(plan.seeds), X.shape
+    tests, arena, rows = rule.tests(data), make_arena(data), make_rows(data)
+    search = None if columns is None else make_search(data, columns, rule, n_trees)
+    features = Features(*np.zeros((3, n_features), np.int32))
+    at = arena.cursor[0]
+    store = _make_store(min(_PART_NODES, 2 * n_rows * n_trees), 0, n_trees, tests, data.n_classes)
+    while True:
+        status = _grow(arena, rows, features, search, X, data.y, tests, rule, plan, store)
+        if status == GROWN:
+            arena, rows = prune_by_errors(
+                arena, rows, data, tests, rule, lambda: progress(at["tree"] / n_trees)
+            )
+        elif status == OUT_OF_ROOM:
+            arena, rows = make_room(arena, rows)
+        elif status != OUT_OF_FUEL:
+            if at["n_stored"]:
+                yield _stored(store, int(at["n_stored"]))
+            if status == FINISHED:
+                return
+            n_nodes, at["n_stored"] = max(_PART_NODES, int(at["n_nodes"])), 0
+            store = _make_store(n_nodes, int(at["n_counts"]), n_trees, tests, data.n_classes)
+        if search is not None and search.lists.shape[1] < len(rows.entries):
+            search = search._replace(lists=enlarged(search.lists, len(rows.entries), 1.0))
+        # Rows leave the stack as they reach their leaves.
+        waiting = arena.frames[at["n_frames"] - 1]["end"] if at["n_frames"] else 0
+        progress((at["tree"] + max(0, 1 - waiting / n_rows) * (at["n_nodes"] > 0)) / n_trees)
+
+
+def _make_store(n_nodes: int, n_counts: int, n_trees: int, tests: Ints, n_classes: int) -> Forest:
+    room = Tree.empty(n_nodes, max(n_counts, n_nodes * min(n_classes, 4)))
+    starts = np.zeros((2, n_trees + 1), np.int64)
+    return Forest(*room, starts[0], starts[1], tests, n_classes)
+
+
+def _stored(store: Forest, n_trees: int) -> Forest:
+    n_nodes, n_counts = store.node_starts[n_trees], store.count_starts[n_trees]
+    return store._replace(
+        nodes=store.nodes[:n_nodes],
+        details=store.details[:n_nodes],
+        counts=store.counts[:n_counts],
+        node_starts=store.node_starts[: n_trees + 1],
+        count_starts=store.count_starts[: n_trees + 1],
+    )
+
+
+@helper
+def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
+    """Start the next tree with a root that holds every row."""
+    at, tree = arena.cursor[0], arena.tree
+    weighted, n_classes = load_all(rows, y), len(rows.class_sizes)
+    # The root stands in as its own parent, in which every class is possible.
+    for label in range(n_classes):
+        tree.counts[label].label = label
+    tree.details[0].first_count, tree.details[0].n_counts = 0, n_classes
+    whole = rows.branches[0]
+    whole.number, whole.start, whole.end, whole.share = 0, 0, len(y), 1.0
+    at.n_counts, at.seed = 0, plan.seeds[at.tree]
+    add_leaf(arena, rows, 0, 0, whole, weighted)
+
+    n_dead, last = 0, len(order) - 1
+    for feature in range(len(order)):
+        if len(plan.allowed) and not plan.allowed[at.tree, feature]:
+            order[n_dead] = feature
+            n_dead += 1
+        else:
+            order[last] = feature
+            last -= 1
+    push(arena, 0, 0, len(y), weighted, 0)
+    frame = arena.frames[0]
+    frame.depth, frame.n_dead, frame.n_used, frame.sorted = 0, n_dead, 0, False
+
+
+@helper
+def _store(arena: Arena, store: Forest) -> bool:
+    """Move the finished tree to `store`, if it fits."""
+    at = arena.cursor[0]
+    node, count = store.node_starts[at.n_stored], store.count_starts[at.n_stored]
+    if node + at.n_nodes > len(store.nodes) or count + at.n_counts > len(store.counts):
+        return False
+    room = Tree(store.nodes[node:], store.details[node:], store.counts[count:])
+    n_nodes, n_counts = copy_reachable(arena.tree, store.tests, arena.places[: at.n_nodes], room)
+    at.n_stored += 1
+    store.node_starts[at.n_stored] = node + n_nodes
+    store.count_starts[at.n_stored] = count + n_counts
+    at.tree += 1
+    at.n_nodes = 0
+    return True
+
+
+@inlined
+def _may_split(counts: Records, n_rows: float, depth: int, rule: Rule) -> bool:
+    if len(counts) < 2 and not rule.split_pure:
+        return False
+    weight, errors = weigh(counts)
+    return (
+        ((errors >= rule.tolerance) | rule.split_pure)
+        & (weight >= 2 * rule.min_leaf - rule.tolerance)
+        & (n_rows >= rule.min_rows)
+        & (depth < rule.max_depth)
+    )
+
+
+@kernel
+def _grow(
+    arena: Arena,
+    rows: Rows,
+    features: Features,
+    search: Search | None,
+    X: Floats,
+    y: Ints,
+    tests: Ints,
+    rule: Rule,
+    plan: Plan,
+    store: Forest,
+) -> int:
+    """Grow trees into `store` until something needs Python; return what."""
+    at, tree, fuel = arena.cursor[0], arena.tree, FUEL
+    while fuel > 0:
+        if at.n_frames == 0:
+            if at.n_nodes and not _store(arena, store):
+                return STORE_FULL
+            if at.tree == len(plan.seeds):
+                return FINISHED
+            _plant(arena, rows, features.order, y, plan)
+            at.n_frames = _may_split(counts_at(tree, 0), len(y), 0, rule)
+            fuel -= len(y) + len(tests)
+            continue
+
+        # The frame stays on the stack, with its test chosen, until there is room to split it.
+        frame = arena.frames[at.n_frames - 1]
+        parent, start, size = frame.node, frame.start, frame.end - frame.start
+        node, gathered = tree.nodes[parent], False
+        if node.feature == LEAF:
+            n_live = len(tests) - frame.n_dead
+            if search is None:
+                node.feature, node.threshold = choose_blind(
+                    at, rows, frame, features, X, tests, rule
+                )
+                gathered = True
+                fuel -= (size + 8) * (2 + n_live - (len(tests) - frame.n_dead))
+            else:
+                at_random = frame.depth < plan.random_levels[at.tree]
+                node.feature, node.threshold = choose_scored(
+                    search, arena, rows, frame, features.order, X, tests, rule, at_random
+                )
+                fuel -= (size + 8) * n_live + len(tests)
+        if node.feature == LEAF:
+            at.n_frames -= 1
+        else:
+            kind = tests[node.feature]
+            if not gathered:
+                entries = rows.entries[start : frame.end]
+                frame.missing = gather(entries, X[:, node.feature], rows.values)[2]
+            n_branches = route(rows, frame, kind, node.threshold, rule.min_fraction)
+            branches = rows.branches[:n_branches]
+            if not has_room(arena, rows, n_branches, start + branches[n_branches - 1].end):
+                return OUT_OF_ROOM
+            node.child = at.n_nodes
+            if kind == MULTIWAY:
+                node.threshold = n_branches
+            weighted = deal_rows(rows, frame, branches)
+
+            # The parent's frame is kept on top, out of the way of its children's.
+            at.n_frames -= 1
+            n_waiting = at.n_frames
+            arena.frames[n_waiting + n_branches] = frame
+            frame = arena.frames[n_waiting + n_branches]
+            frame.depth += 1
+            for b in range(n_branches):
+                branch, child = branches[b], at.n_nodes
+                n_rows = add_leaf(arena, rows, parent, start, branch, weighted)
+                if branch.end - branch.start > 1 and _may_split(
+                    counts_at(tree, child), n_rows, frame.depth, rule
+                ):
+                    arena.frames[at.n_frames] = frame
+                    push(arena, child, start + branch.start, start + branch.end, weighted, 0)
+            if search is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)
+                if frame.sorted and at.n_frames > n_waiting:
+                    live = features.order[frame.n_dead :]
+                    deal_lists(search.lists, search.columns.info, live, rows, frame, branches)
+
+        if at.n_frames == 0 and rule.method == C45:
+            collapse(tree, tests, arena.errors[: at.n_nodes])
+            if rule.confidence > 0:
+                return GROWN
+    return OUT_OF_FUEL

@@ -1,0 +1,187 @@
+"""C4.5's pruning as J48 does it: collapsing, error estimates and subtree raising."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from .arena import (
+    FINISHED,
+    FUEL,
+    OUT_OF_FUEL,
+    OUT_OF_ROOM,
+    Arena,
+    add_leaf,
+    has_room,
+    make_room,
+    push,
+)
+from .dataset import Dataset, Floats, Ints
+from .jit import helper, kernel
+from .partition import Rows, deal_rows, gather, load_all, route
+from .rule import TOLERANCE, Rule
+from .tree import LEAF, MULTIWAY, Records, Tree, child_on, count_children, counts_at, weigh
+
+#: A subtree is kept only if it makes this many fewer training errors than a leaf.
+COLLAPSE_SLACK = 1e-3
+#: The smaller tree wins unless it is estimated to make this many more errors.
+PRUNE_SLACK = 0.1 + TOLERANCE
+
+# What a frame asks for.
+_START = 0
+_VISIT = 1  # deal the node's rows to its children afresh, and prune those
+_COMPARE = 2  # the children are pruned: send all the node's rows down its largest branch
+_TRY = 3  # add what a subtree would get wrong on these rows to `raised_errors`
+_DECIDE = 4
+
+
+@helper
+def collapse(tree: Tree, tests: Ints, errors: Floats) -> None:
+    """Turn subtrees that do not lower the training error into leaves."""
+    for index in range(len(errors) - 1, -1, -1):
+        node = tree.nodes[index]
+        errors[index] = as_leaf = weigh(counts_at(tree, index))[1]
+        if node.feature != LEAF:
+            errors[index] = 0.0
+            for i in range(count_children(tests[node.feature], node.threshold)):
+                errors[index] += errors[node.child + i]
+            if errors[index] >= as_leaf - COLLAPSE_SLACK:
+                node.feature = LEAF
+
+
+@helper
+def _upper_bound(weight: float, errors: float, z: float) -> float:
+    """Return the upper Wilson bound on the errors, with a correction for continuity."""
+    if errors + 0.5 >= weight:
+        return max(weight, errors)
+    rate = (errors + 0.5) / weight
+    spread = np.sqrt(rate / weight - rate * rate / weight + z * z / (4 * weight * weight))
+    return float(weight * (rate + z * z / (2 * weight) + z * spread) / (1 + z * z / weight))
+
+
+@helper
+def _estimate(counts: Records, confidence: float, z: float) -> float:
+    """Return the pessimistic estimate of a leaf's errors."""
+    weight, errors = weigh(counts)
+    if weight < TOLERANCE:
+        return 0.0
+    if confidence > 0.5:
+        return errors
+    if errors >= 1:
+        return _upper_bound(weight, errors, z)
+    without_errors = weight * (1 - confidence ** (1 / weight))
+    extra_for_one = _upper_bound(weight, 1.0, z) - 1
+    return float(errors + without_errors + errors * (extra_for_one - without_errors))
+
+
+@helper
+def _largest_child(tree: Tree, first: int, n_children: int) -> int:
+    largest, largest_weight = first, 0.0
+    for child in range(first, first + n_children):
+        weight = weigh(counts_at(tree, child))[0]
+        if weight >= largest_weight - TOLERANCE:
+            largest, largest_weight = child, weight
+    return largest
+
+
+@helper
+def _copy_rows(rows: Rows, start: int, end: int, weighted: bool) -> None:
+    """Repeat the topmost rows above themselves, where they can be dealt."""
+    entries, entries_copy = rows.entries[start:end], rows.entries[end:]
+    fractions, fractions_copy = rows.fractions[start:end], rows.fractions[end:]
+    for i in range(len(entries)):
+        entries_copy[i] = entries[i]
+    for i in range(len(entries) if weighted else 0):
+        fractions_copy[i] = fractions[i]
+
+
+def prune_by_errors(
+    arena: Arena, rows: Rows, data: Dataset, tests: Ints, rule: Rule, report: Callable[[], object]
+) -> tuple[Arena, Rows]:
+    """Prune the arena's tree; return the arena and the rows, which may have been enlarged."""
+    confidence = float(np.float32(rule.confidence))  # J48 holds it in single precision
+    z = -NormalDist().inv_cdf(confidence)
+    arena.frames["step"][0], arena.cursor["n_frames"] = _START, 1
+    while status := _prune(arena, rows, data, tests, confidence, z, rule.subtree_raising):
+        if status == OUT_OF_ROOM:
+            arena, rows = make_room(arena, rows)
+        report()
+    return arena, rows
+
+
+@kernel
+def _prune(
+    arena: Arena, rows: Rows, data: Dataset, tests: Ints, confidence: float, z: float, raising: bool
+) -> int:
+    at, tree, errors, fuel = arena.cursor[0], arena.tree, arena.errors, FUEL
+    while at.n_frames:
+        if fuel < 0:
+            return OUT_OF_FUEL
+        frame = arena.frames[at.n_frames - 1]
+        if frame.step == _START:
+            at.n_frames = 0
+            push(arena, 0, 0, len(data.y), load_all(rows, data.y), _VISIT)
+        index, start, end, step = frame.node, frame.start, frame.end, frame.step
+        node, size = tree.nodes[index], end - start
+        fuel -= 4 * size + 32
+        if node.feature == LEAF:  # only the root: other leaves are estimated as they are dealt
+            break
+        kind, first = tests[node.feature], node.child
+        n_children = count_children(kind, node.threshold)
+
+        if step == _COMPARE or step == _DECIDE:  # noqa: SIM109
+            largest = _largest_child(tree, first, n_children)
+            if step == _COMPARE and raising and tree.nodes[largest].feature != LEAF:
+                if not has_room(arena, rows, 1, end + size):
+                    return OUT_OF_ROOM
+                frame.step, at.raised_errors = _DECIDE, 0.0
+                _copy_rows(rows, start, end, frame.weighted)
+                push(arena, largest, end, end + size, frame.weighted, _TRY)
+                continue
+            as_raised = at.raised_errors if step == _DECIDE else np.inf
+            as_leaf = _estimate(counts_at(tree, index), confidence, z)
+            errors[index] = 0.0
+            for child in range(first, first + n_children):
+                errors[index] += errors[child]
+            if as_leaf <= min(errors[index], as_raised) + PRUNE_SLACK:
+                node.feature, errors[index] = LEAF, as_leaf
+            elif as_raised <= errors[index] + PRUNE_SLACK:
+                tree.nodes[index] = tree.nodes[largest]
+                frame.step = _VISIT
+                continue
+            at.n_frames -= 1
+            continue
+
+        frame.missing = gather(rows.entries[start:end], data.X[:, node.feature], rows.values)[2]
+        branches = rows.branches[: route(rows, frame, kind, node.threshold, 0.0)]
+        base = end if step == _VISIT else start
+        if not has_room(arena, rows, len(branches), base + branches[len(branches) - 1].end):
+            return OUT_OF_ROOM
+        if step == _VISIT:
+            _copy_rows(rows, start, end, frame.weighted)
+        frame.start, frame.end = base, base + size
+        weighted = deal_rows(rows, frame, branches)
+        if step == _VISIT:
+            # Raised rows may take branches that were empty, so the children are made anew.
+            frame.start, frame.end, frame.step, node.child = start, end, _COMPARE, at.n_nodes
+            if kind == MULTIWAY:
+                node.threshold = len(branches)
+        else:
+            at.n_frames -= 1
+        for b in range(len(branches)):
+            branch = branches[b]
+            old = child_on(tree.details, first, n_children, branch.number)
+            is_leaf, child = old < 0 or tree.nodes[old].feature == LEAF, old
+            if step == _VISIT or is_leaf:
+                child = at.n_nodes
+                add_leaf(arena, rows, index if step == _VISIT else 0, base, branch, weighted)
+            if not is_leaf:
+                tree.nodes[child] = tree.nodes[old]
+                push(arena, child, base + branch.start, base + branch.end, weighted, step)
+                continue
+            errors[child] = _estimate(counts_at(tree, child), confidence, z)
+            if step == _TRY:
+                at.raised_errors += errors[child]
+                at.n_nodes, at.n_counts = child, tree.details[child].first_count
+    at.n_frames = 0
+    return FINISHED

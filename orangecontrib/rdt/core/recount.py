@@ -1,0 +1,94 @@
+"""Passing rows down a tree that already has its tests."""
+
+import numpy as np
+
+from .dataset import Dataset, Floats, Ints, Longs, Progress
+from .descend import BLOCK, Trail, all_numeric, descend_block, find_stops, make_trail
+from .jit import kernel
+from .tree import LEAF, Tree, count_children, parents_of
+
+#: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
+_GRAIN = 2.0**26
+_ROWS_PER_CALL = 1 << 15
+
+
+def count_rows(
+    tree: Tree, tests: Ints, data: Dataset, min_fraction: float, progress: Progress
+) -> Floats:
+    """Return the weight of each class of `data` in each node, nodes x classes."""
+    weights, trail = np.zeros((len(tree.nodes), data.n_classes)), make_trail(len(tree.nodes))
+    for start in range(0, len(data.y), _ROWS_PER_CALL):
+        rows = slice(start, start + _ROWS_PER_CALL)
+        X, y = data.X[rows], data.y[rows]
+        _count_stops(tree, tests, X, y, data.weights[rows], min_fraction, trail, weights)
+        progress(start / len(data.y))
+    _sum_upwards(tree, tests, weights)
+    return weights
+
+
+def stops_of_rows(tree: Tree, tests: Ints, X: Floats, min_fraction: float) -> tuple[Longs, Longs]:
+    """Return pairs of a row and a node where it, or a fraction of it, stops."""
+    trail, pairs = make_trail(len(tree.nodes)), np.empty((2, len(X)), np.int64)
+    n_pairs = _list_stops(tree, tests, X, min_fraction, trail, pairs)
+    if n_pairs > len(X):
+        pairs = np.empty((2, n_pairs), np.int64)
+        _list_stops(tree, tests, X, min_fraction, trail, pairs)
+    return pairs[0], pairs[1]
+
+
+def visits_of_row(tree: Tree, tests: Ints, X: Floats) -> list[int]:
+    """Return the nodes that the single row of `X` passes, parents first."""
+    parents, visited = parents_of(tree), set()
+    for node in stops_of_rows(tree, tests, X, 0.0)[1].tolist():
+        while node >= 0 and node not in visited:
+            visited.add(node)
+            node = int(parents[node])
+    return sorted(visited)
+
+
+@kernel
+def _count_stops(
+    tree: Tree,
+    tests: Ints,
+    X: Floats,
+    y: Ints,
+    weights: Floats,
+    min_fraction: float,
+    trail: Trail,
+    out: Floats,
+) -> None:
+    numeric, stops = all_numeric(tests), trail.stops
+    for start in range(0, len(X), BLOCK):
+        descend_block(tree, tests, numeric, X[start : start + BLOCK], trail)
+        for row in range(start, min(start + BLOCK, len(X))):
+            index = trail.at[row - start]
+            if tree.nodes[index].feature == LEAF:
+                out[index, y[row]] += weights[row]
+                continue
+            for s in range(find_stops(tree, tests, X[row], index, min_fraction, stops)):
+                fraction = np.rint(stops[s].fraction * _GRAIN) / _GRAIN
+                out[stops[s].node, y[row]] += weights[row] * fraction
+
+
+@kernel
+def _sum_upwards(tree: Tree, tests: Ints, weights: Floats) -> None:
+    for index in range(len(weights) - 1, -1, -1):
+        node = tree.nodes[index]
+        if node.feature != LEAF:
+            for i in range(count_children(tests[node.feature], node.threshold)):
+                for label in range(weights.shape[1]):
+                    weights[index, label] += weights[node.child + i, label]
+
+
+@kernel
+def _list_stops(
+    tree: Tree, tests: Ints, X: Floats, min_fraction: float, trail: Trail, pairs: Longs
+) -> int:
+    """Write as many pairs as fit; return how many there are."""
+    n_pairs = 0
+    for row in range(len(X)):
+        for s in range(find_stops(tree, tests, X[row], 0, min_fraction, trail.stops)):
+            if n_pairs < pairs.shape[1]:
+                pairs[0, n_pairs], pairs[1, n_pairs] = row, trail.stops[s].node
+            n_pairs += 1
+    return n_pairs

@@ -1,0 +1,205 @@
+"""Scoring every column of a node, and remembering the outcome for other trees.
+
+Members of an ensemble see the same rows, so they often arrive at the same node. The *memo* finds
+a node's short list of tests by a 64-bit hash of its rows, whichever path led there.
+
+`features[:n_dead]` cannot split a node or any below it. A subtree reorders only the rest.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .columns import Columns
+from .dataset import Dataset, Floats, Ints, Longs
+from .entries import row_of
+from .jit import bits_of, helper, inlined, trailing_zeros
+from .partition import Rows, deal
+from .rule import CART, Rule
+from .split import INVALID, SCORE, Node, Tallies, scan_counted, scan_sorted
+from .tree import Record, Records, weigh
+
+#: A test, as in `SCORE`.
+CHOICE = np.dtype([("feature", "i4"), ("low", "i4"), ("high", "i4")])
+MEMO = np.dtype([("key", "i8"), ("size", "i4"), ("n_candidates", "i4")])
+_MAX_MEMO_CHOICES = 1 << 19
+
+
+class Search(NamedTuple):
+    """One thread's scratch for split searches."""
+
+    columns: Columns
+    lists: Longs  #: sorted columns x the stack of rows; each node's slice is in order of value
+    marks: Longs  #: a bit for each position in a sorted column; 0 between uses
+    weights: Floats  #: by row, in the node at work
+    whole: Tallies
+    weighted: Tallies
+    scores: Records  #: by feature
+    memo: Records
+    choices: Records  #: memo slots x (the standard test, then the candidates)
+    merits: Floats  #: of the candidates
+
+
+def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Search:
+    """Return scratch for growing `n_trees` trees one after another."""
+    n_rows, n_features = data.X.shape
+    n_codes = int(columns.info["n_codes"].max()) + 1
+    present = np.empty(n_codes, np.int64)
+    whole, weighted = (
+        Tallies(
+            np.zeros(data.n_classes, dtype),
+            np.zeros(data.n_classes, dtype),
+            np.zeros(n_codes * data.n_classes, dtype),
+            present,
+        )
+        for dtype in (np.int64, np.float64)
+    )
+    width = 1 + rule.n_candidates
+    wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if rule.n_candidates else 0
+    n_slots = 1 << max(1, wanted).bit_length() - 1
+    return Search(
+        columns,
+        np.empty(columns.ordered.shape, np.int64),
+        np.zeros(n_rows // 64 + 1, np.int64),
+        np.empty(n_rows),
+        whole,
+        weighted,
+        np.empty(n_features, SCORE),
+        np.zeros(n_slots, MEMO),
+        np.empty((n_slots, width), CHOICE),
+        np.empty(width),
+    )
+
+
+@inlined
+def scramble(number: int) -> int:
+    """Return 63 well-mixed bits: the output function of SplitMix64 (Steele et al., 2014)."""
+    bits = np.uint64(number) + np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(1))  # type: ignore[return-value]
+
+
+@inlined
+def hash_rows(rows: Rows, frame: Record) -> int:
+    entries, fractions = (
+        rows.entries[frame.start : frame.end],
+        rows.fractions[frame.start : frame.end],
+    )
+    key = 0
+    for i in range(len(entries)):
+        key += scramble(entries[i])
+    if frame.weighted:
+        for i in range(len(entries)):
+            key += scramble(scramble(entries[i]) ^ bits_of(fractions[i]))
+    return key
+
+
+@inlined
+def retire(features: Ints, frame: Record, index: int) -> None:
+    """Mark `features[index]` as dead."""
+    features[index], features[frame.n_dead] = features[frame.n_dead], features[index]
+    frame.n_dead += 1
+
+
+@helper
+def _sort_rows(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, out: Longs) -> None:
+    """Pick a node's entries out of a sorted column."""
+    if len(entries) == len(ordered):
+        for i in range(len(ordered)):
+            out[i] = ordered[i]
+        return
+    for i in range(len(entries)):
+        position = positions[row_of(entries[i])] & 0x7FFFFFFF
+        marks[position >> 6] |= 1 << (position & 63)
+    n_found = 0
+    for word in range(len(marks)):
+        bits, marks[word] = marks[word], 0
+        while bits:
+            out[np.uint64(n_found)] = ordered[np.uint64((word << 6) + trailing_zeros(bits))]
+            n_found += 1
+            bits &= bits - 1
+
+
+@helper
+def _scan_features(
+    entries: Longs,
+    frame: Record,
+    features: Ints,
+    X: Floats,
+    tests: Ints,
+    columns: Columns,
+    lists: Longs,
+    node: Node,
+    tallies: Tallies,
+    rule: Rule,
+    scores: Records,
+    weights: Floats | None,
+) -> None:
+    for index in range(frame.n_dead, len(features)):
+        feature = features[index]
+        column, score = columns.info[feature], scores[feature]
+        if column.counted:
+            varies = scan_counted(
+                entries, columns, column, tests[feature], node, tallies, rule, score, weights
+            )
+        else:
+            in_order = lists[column.slot][frame.start : frame.end]
+            varies = scan_sorted(
+                in_order, column.close_ranks, X[:, feature], node, tallies, rule, score, weights
+            )
+        if not varies:
+            retire(features, frame, index)
+
+
+@inlined
+def score_features(
+    search: Search,
+    rows: Rows,
+    frame: Record,
+    counts: Records,
+    features: Ints,
+    X: Floats,
+    tests: Ints,
+    rule: Rule,
+) -> None:
+    """Fill `search.scores` for a node with these class counts."""
+    columns, lists, scores = search.columns, search.lists, search.scores
+    entries = rows.entries[frame.start : frame.end]
+    if not frame.sorted:
+        frame.sorted = True
+        for index in range(frame.n_dead, len(features)):
+            column = columns.info[features[index]]
+            if not column.counted:
+                slot = column.slot
+                out = lists[slot][frame.start :]
+                _sort_rows(
+                    entries, columns.ordered[slot], columns.positions[slot], search.marks, out
+                )
+    for feature in range(len(scores)):
+        scores[feature].gain = INVALID
+    node = Node(counts, weigh(counts)[0], columns.terms, rule.method == CART)
+    if frame.weighted:
+        for i in range(len(entries)):
+            row = row_of(entries[i])
+            search.weights[row] = rows.fractions[frame.start + i] * rows.weights[row]
+        _scan_features(
+            entries, frame, features, X, tests, columns, lists, node,
+            search.weighted, rule, scores, search.weights,
+        )  # fmt: skip
+    else:
+        _scan_features(
+            entries, frame, features, X, tests, columns, lists, node,
+            search.whole, rule, scores, None,
+        )  # fmt: skip
+
+
+@helper
+def deal_lists(
+    lists: Longs, info: Records, live: Ints, rows: Rows, frame: Record, branches: Records
+) -> None:
+    """Deal the node's part of each live sorted column to its children."""
+    for index in range(len(live)):
+        column = info[live[index]]
+        if not column.counted:
+            deal(lists[column.slot][frame.start :], frame.end - frame.start, rows, branches)

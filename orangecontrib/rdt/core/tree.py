@@ -1,0 +1,220 @@
+"""Trees as flat arrays, and which branch a value takes.
+
+Siblings lie side by side, after their parent, and exist only where training rows arrived.
+Indices count from the start of each tree, so a tree is a slice of its forest.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dataset import Floats, Ints, Longs
+from .jit import helper, inlined, kernel, viewer
+
+Records = NDArray[Any]
+Record = Any  #: one item of `Records`; compiled code reads its fields as attributes
+
+# Kinds of test. A feature has the same kind throughout a forest.
+THRESHOLD = 0  #: value <= threshold, or above it
+EQUALS = 1  #: one nominal value (held in `threshold`), or any other
+MULTIWAY = 2  #: a branch per nominal value; `threshold` holds the number of children
+
+LEAF = -1  #: the `feature` of a leaf
+MIXED = -1  #: the `child` of a leaf with several classes; a pure leaf keeps its class there
+
+#: What a descent reads.
+NODE = np.dtype([("threshold", "f8"), ("feature", "i4"), ("child", "i4")])
+#: A node's share of its parent's rows of known value, its branch, and its slice of the counts.
+DETAIL = np.dtype([("share", "f8"), ("branch", "i4"), ("first_count", "i4"), ("n_counts", "i4")])
+#: The weight of one class in one node. Absent classes take no room.
+COUNT = np.dtype([("weight", "f8"), ("label", "i4")])
+
+
+class Tree(NamedTuple):
+    """The nodes of one tree; node 0 is the root."""
+
+    nodes: Records
+    details: Records
+    counts: Records
+
+    @classmethod
+    def empty(cls, n_nodes: int, n_counts: int) -> "Tree":
+        """Return room for so many nodes and counts."""
+        return cls(np.empty(n_nodes, NODE), np.empty(n_nodes, DETAIL), np.empty(n_counts, COUNT))
+
+
+class Forest(NamedTuple):
+    """Trees stored end to end."""
+
+    nodes: Records
+    details: Records
+    counts: Records
+    node_starts: Longs  #: where each tree starts, and where the last one ends
+    count_starts: Longs
+    tests: Ints  #: each feature's kind of test
+    n_classes: int
+
+    @property
+    def n_trees(self) -> int:
+        return len(self.node_starts) - 1
+
+    @property
+    def n_bytes(self) -> int:
+        return self.nodes.nbytes + self.details.nbytes + self.counts.nbytes
+
+    def tree(self, index: int) -> Tree:
+        """Return a view of one tree."""
+        nodes = slice(*self.node_starts[index : index + 2])
+        counts = slice(*self.count_starts[index : index + 2])
+        return Tree(self.nodes[nodes], self.details[nodes], self.counts[counts])
+
+    def holding(self, tree: Tree) -> "Forest":
+        """Return a forest over the same features and classes that holds only `tree`."""
+        starts = [np.array([0, len(part)], np.int64) for part in (tree.nodes, tree.counts)]
+        return Forest(*tree, starts[0], starts[1], self.tests, self.n_classes)
+
+    def member(self, index: int) -> "Forest":
+        """Return a view of one tree as a forest."""
+        return self.holding(self.tree(index))
+
+
+def join(parts: list[Forest]) -> Forest:
+    """Return the trees of `parts` as one forest, emptying the list so that none is held twice."""
+    node_starts = _joined_starts([part.node_starts for part in parts])
+    count_starts = _joined_starts([part.count_starts for part in parts])
+    whole = Tree.empty(node_starts[-1], count_starts[-1])
+    forest = Forest(*whole, node_starts, count_starts, parts[0].tests, parts[0].n_classes)
+    # Copying bytes is many times faster than NumPy's field-by-field copy of records.
+    rooms = [array.view(np.uint8) for array in whole]
+    while parts:
+        part = parts.pop(0)
+        for i, array in enumerate((part.nodes, part.details, part.counts)):
+            rooms[i][: array.nbytes] = array.view(np.uint8)
+            rooms[i] = rooms[i][array.nbytes :]
+    return forest
+
+
+def _joined_starts(starts: Sequence[Longs]) -> Longs:
+    return np.concatenate([[0], *(part[1:] - part[:-1] for part in starts)]).cumsum()
+
+
+@viewer
+def tree_at(forest: Forest, index: int) -> Tree:
+    nodes = slice(forest.node_starts[index], forest.node_starts[index + 1])
+    counts = slice(forest.count_starts[index], forest.count_starts[index + 1])
+    return Tree(forest.nodes[nodes], forest.details[nodes], forest.counts[counts])
+
+
+@inlined
+def branch_of(kind: int, threshold: float, value: float) -> int:
+    """Return the branch that a known value takes."""
+    binary = np.int64(value > threshold) if kind == THRESHOLD else np.int64(value != threshold)
+    return np.int64(value) if kind == MULTIWAY else binary  # type: ignore[return-value]
+
+
+@inlined
+def count_children(kind: int, threshold: float) -> int:
+    return int(threshold) if kind == MULTIWAY else 2
+
+
+@inlined
+def child_on(details: Records, first: int, n_children: int, branch: int) -> int:
+    """Return the child on `branch`, or -1 if no training row took it."""
+    # Branches increase, so a child lies at its branch number or, past empty branches, before it.
+    low, high = first, first + max(0, min(branch, n_children - 1))
+    if details[high].branch == branch:
+        return high
+    while low < high:
+        middle = (low + high) >> 1
+        below = details[middle].branch < branch
+        low = middle + 1 if below else low
+        high = high if below else middle
+    return low if details[low].branch == branch else -1
+
+
+@viewer
+def counts_at(tree: Tree, node: int) -> Records:
+    first = tree.details[node].first_count
+    return tree.counts[first : first + tree.details[node].n_counts]
+
+
+@helper
+def weigh(counts: Records) -> tuple[float, float]:
+    """Return the weight of all classes, and of all but the heaviest."""
+    total = heaviest = 0.0
+    for i in range(len(counts)):
+        total += counts[i].weight
+        heaviest = max(heaviest, counts[i].weight)
+    return total, total - heaviest
+
+
+@kernel
+def copy_reachable(source: Tree, tests: Ints, places: Ints, target: Tree) -> tuple[int, int]:
+    """Copy what pruning left of a tree; return the numbers of nodes and counts written.
+
+    `places` is scratch, one for each node of `source`.
+    """
+    for old in range(len(places)):
+        places[old] = -1
+    places[0] = 0
+    n_nodes, n_counts = 1, 0
+    for old in range(len(places)):
+        new = places[old]
+        if new < 0:
+            continue
+        target.nodes[new] = source.nodes[old]
+        target.details[new] = source.details[old]
+        target.details[new].first_count = n_counts
+        counts = counts_at(source, old)
+        for i in range(len(counts)):
+            target.counts[n_counts] = counts[i]
+            n_counts += 1
+        node = target.nodes[new]
+        if node.feature == LEAF:
+            node.threshold = 0.0
+            node.child = counts[0].label if len(counts) == 1 else MIXED
+        else:
+            first, node.child = node.child, n_nodes
+            for i in range(count_children(tests[node.feature], node.threshold)):
+                places[first + i] = n_nodes
+                n_nodes += 1
+    return n_nodes, n_counts
+
+
+def count_owners(tree: Tree) -> Longs:
+    """Return the node that each count belongs to."""
+    order = np.argsort(tree.details["first_count"], kind="stable")
+    return np.repeat(order, tree.details["n_counts"][order])
+
+
+def class_weights(tree: Tree, n_classes: int) -> Floats:
+    """Return the weight of each class in each node, nodes x classes."""
+    weights = np.zeros((len(tree.nodes), n_classes))
+    weights[count_owners(tree), tree.counts["label"]] = tree.counts["weight"]
+    return weights
+
+
+def with_class_weights(tree: Tree, weights: Floats) -> Tree:
+    """Return the same tests with other counts."""
+    owners, labels = np.nonzero(weights)
+    counted = Tree(tree.nodes.copy(), tree.details.copy(), np.empty(len(owners), COUNT))
+    counted.counts["weight"], counted.counts["label"] = weights[owners, labels], labels
+    sizes = np.bincount(owners, minlength=len(weights))
+    firsts = sizes.cumsum() - sizes
+    counted.details["n_counts"], counted.details["first_count"] = sizes, firsts
+    is_leaf = tree.nodes["feature"] == LEAF
+    is_pure = is_leaf & (sizes == 1)
+    counted.nodes["child"][is_leaf] = MIXED
+    counted.nodes["child"][is_pure] = labels[firsts[is_pure]]
+    return counted
+
+
+def parents_of(tree: Tree) -> Longs:
+    """Return each node's parent; -1 for the root."""
+    inner = np.flatnonzero(tree.nodes["feature"] != LEAF)
+    firsts = tree.nodes["child"][inner]
+    order = np.argsort(firsts, kind="stable")
+    sizes = np.diff(firsts[order], append=len(tree.nodes))
+    return np.concatenate([[-1], np.repeat(inner[order], sizes)])
