@@ -10,16 +10,21 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core.dataset import Dataset, Floats, Progress, no_progress
+from .saving import Versioned
 from .schema import Schema, as_table, encode, finite_matrix, infer_schema, make_dataset
 
 
-class TableEstimator(BaseEstimator):
+class TableEstimator(Versioned, BaseEstimator):
     """An estimator that takes nominal features, missing values and row weights as they are.
 
     Subclasses implement `check_params` and `_fit`.
     """
 
     categorical_features: Any
+
+    def _keep_params(self, arguments: dict[str, Any]) -> None:
+        """Store the arguments of `__init__` under their own names, as scikit-learn expects."""
+        self.__dict__.update(item for item in arguments.items() if item[0] != "self")
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from rows `X` of classes `y`.

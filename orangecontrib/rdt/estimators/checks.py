@@ -63,9 +63,15 @@ def check_n_jobs(value: Any) -> None:
         _refuse("n_jobs", value, ["a positive integer", "-1 for all cores", "None"])
 
 
+def check_seed(value: Any) -> None:
+    """Refuse anything that scikit-learn does not take as a `random_state`."""
+    if not isinstance(value, np.random.RandomState):
+        check_integer("random_state", value, 0, 2**32 - 1, also=(None,))
+
+
 def draw_seeds(random_state: Any, count: int) -> Longs:
     """Return a seed for each member. Drawing them first keeps results independent of `n_jobs`."""
     if random_state is None or isinstance(random_state, np.random.RandomState):
         random_state = int(check_random_state(random_state).randint(2**31))
-    check_integer("random_state", random_state, 0, 2**32 - 1, also=(None,))
+    check_seed(random_state)
     return np.random.default_rng(random_state).integers(2**62, size=count)

@@ -1,7 +1,23 @@
 """Orange learners."""
 
 from . import arff as arff  # importing it registers the reader with Orange
+from .models import EnsembleModel, TreeModel
+from .random_c45 import RandomC45EnsembleLearner
+from .random_trees import RandomDecisionTreeLearner, RandomDecisionTreeModel
 from .reduct import FeatureSubset, FeatureSubsets, ReductSearch
 from .roughset import TableRoughSet
+from .trees import C45Learner, CARTLearner
 
-__all__ = ["FeatureSubset", "FeatureSubsets", "ReductSearch", "TableRoughSet"]
+__all__ = [
+    "C45Learner",
+    "CARTLearner",
+    "EnsembleModel",
+    "FeatureSubset",
+    "FeatureSubsets",
+    "RandomC45EnsembleLearner",
+    "RandomDecisionTreeLearner",
+    "RandomDecisionTreeModel",
+    "ReductSearch",
+    "TableRoughSet",
+    "TreeModel",
+]

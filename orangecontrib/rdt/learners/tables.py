@@ -1,7 +1,11 @@
 """From Orange's tables to the arrays that estimators take."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from Orange.data import Domain, Table
+from Orange.data import Domain, Table, Variable
+from Orange.data.table import DomainTransformationError
+from Orange.statistics.util import all_nan
 from scipy import sparse
 
 from ..core.dataset import Dataset, Floats
@@ -44,3 +48,49 @@ def read_table(table: Table) -> tuple[Dataset, Schema]:
     schema = schema_of(table.domain)
     weights = np.ravel(table.W) if table.has_weights() else None
     return make_dataset(table.X, labels_of(table), weights, schema), schema
+
+
+def without_metas(domain: Domain) -> Domain:
+    """Return the domain without its metas, whose lists of values may name people."""
+    return Domain(domain.attributes, domain.class_vars)
+
+
+def same_coding(ours: Sequence[Variable], theirs: Sequence[Variable]) -> bool:
+    """Tell whether variables are equal, and list the same values in the same order."""
+    return ours is theirs or (
+        ours == theirs
+        and all(a.values == b.values for a, b in zip(ours, theirs, strict=True) if a.is_discrete)
+    )
+
+
+def convert_table(table: Table, original: Domain, domain: Domain) -> Table:
+    """Return `table` in a model's `domain`, which preprocessors derived from `original`.
+
+    Nominal values are matched by name. New ones, and absent columns, count as missing.
+    """
+    given = table.domain
+    for variable in original.attributes:
+        if variable.name in given and variable.compute_value is None:
+            _check_kind(table, given[variable.name], variable)
+    # Metas stay, since a preprocessor may have derived a feature from one.
+    names = {variable.name for variable in original.variables}
+    metas = [] if domain is original else [m for m in given.metas if m.name not in names]
+    converted = table.transform(
+        Domain(original.attributes, original.class_vars, metas) if metas else original
+    )
+    has_column = any(variable in given for variable in original.attributes)
+    if len(table) and not has_column and all_nan(converted.X):
+        raise DomainTransformationError("The data has none of the model's features.")
+    return converted if domain is original else converted.transform(domain)
+
+
+def _check_kind(table: Table, theirs: Variable, ours: Variable) -> None:
+    """Refuse a column that Orange would silently take as missing because its type differs."""
+    if type(theirs) is type(ours):
+        return
+    column = table.get_column(theirs)
+    if not (all_nan(column.astype(float)) if theirs.is_primitive() else not column.any()):
+        raise DomainTransformationError(
+            f"Column '{ours.name}' is {theirs.TYPE_HEADERS[0]} here, but was "
+            f"{ours.TYPE_HEADERS[0]} in the training data. Change its type in File or Edit Domain."
+        )

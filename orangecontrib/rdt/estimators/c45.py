@@ -1,0 +1,201 @@
+"""C4.5, and the ensemble that randomises its upper levels."""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from ..core.dataset import Dataset, Progress
+from ..core.grow import make_plan
+from ..core.rule import C45, UNLIMITED, Rule
+from .checks import (
+    check_flag,
+    check_integer,
+    check_n_jobs,
+    check_number,
+    check_option,
+    check_seed,
+    draw_seeds,
+)
+from .forest import EnsembleClassifier, TreeClassifier
+from .growing import grow_forest
+from .limits import MAX_MEMBERS
+from .schema import Schema
+
+
+class _C45Options:
+    """J48's options, which the single tree and the ensemble share."""
+
+    prune: bool
+    confidence: float
+    min_samples_leaf: int
+    subtree_raising: bool
+    mdl_correction: bool
+    laplace: bool
+
+    def _check_options(self) -> None:
+        for name in ("prune", "subtree_raising", "mdl_correction", "laplace"):
+            check_flag(name, getattr(self, name))
+        check_number("confidence", self.confidence, 1e-6, 0.99)
+        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
+
+    def _rule(self) -> Rule:
+        return Rule(
+            C45,
+            min_leaf=self.min_samples_leaf,
+            mdl_correction=self.mdl_correction,
+            confidence=self.confidence if self.prune else 0.0,
+            subtree_raising=self.subtree_raising,
+        )
+
+    def _title(self) -> str:
+        return f"C4.5 {'pruned' if self.prune else 'unpruned'} tree"
+
+
+class C45Classifier(_C45Options, TreeClassifier):
+    """C4.5 (Quinlan, 1993), grown and pruned as Weka's J48 does it.
+
+    Parameters
+    ----------
+    prune : bool, default=True
+        Prune by estimated errors. False is J48's ``-U``.
+    confidence : float, default=0.25
+        The confidence factor of pruning (``-C``). A smaller one prunes more.
+    min_samples_leaf : int, default=2
+        The weight of rows that at least two branches of a test must hold (``-M``).
+    subtree_raising : bool, default=True
+        Let pruning replace a node by its largest branch. False is ``-S``.
+    mdl_correction : bool, default=True
+        Charge a numeric feature for the number of thresholds tried. False is ``-J``.
+    laplace : bool, default=False
+        Add one row of each class to a leaf's frequencies (``-A``).
+    categorical_features : list of names or indices, or a mask, optional
+        The nominal columns. Data frame columns of categories or text are always nominal.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> C45Classifier().fit(*load_iris(return_X_y=True)).get_n_leaves()
+    5
+    """
+
+    def __init__(
+        self,
+        *,
+        prune: bool = True,
+        confidence: float = 0.25,
+        min_samples_leaf: int = 2,
+        subtree_raising: bool = True,
+        mdl_correction: bool = True,
+        laplace: bool = False,
+        categorical_features: Any = None,
+    ) -> None:
+        self._keep_params(locals())
+
+    def check_params(self) -> None:
+        self._check_options()
+
+    def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
+        forest = grow_forest(data, self._rule(), make_plan(np.zeros(1, np.int64)), 1, progress)
+        self._set_forest(forest, self._title(), laplace=self.laplace)
+
+
+def automatic_candidates(n_features: int) -> int:
+    """Return the number of candidates that ``n_candidates="auto"`` stands for."""
+    return min(n_features, max(2, math.ceil(math.sqrt(n_features))))
+
+
+class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
+    """The standard C4.5 tree and randomised ones, all grown on all rows (Chen and Hong).
+
+    Above the split depth a node takes one of its best few tests at random; below, C4.5's choice.
+
+    Parameters
+    ----------
+    n_estimators : int, default=100
+        The number of trees, the standard one included. It comes first.
+    split_depth : int or None, default=None
+        The number of randomised levels: 0 gives only standard trees, None randomises all.
+    n_candidates : int or "auto", default="auto"
+        How many of the best features a random node chooses among.
+    ranking : {"gain", "gain_ratio"}, default="gain"
+        What makes a feature one of the best.
+    voting : {"probability", "majority"}, default="probability"
+        Average the trees' probabilities, or count their votes.
+    prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
+        As in `C45Classifier`, but by default the trees are grown in full.
+    categorical_features : list of names or indices, or a mask, optional
+        The nominal columns. Data frame columns of categories or text are always nominal.
+    random_state : int, RandomState or None, default=0
+    n_jobs : int, optional
+        The number of threads; -1 for all cores. It never changes the model.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> ensemble = RandomC45EnsembleClassifier.published().fit(*load_iris(return_X_y=True))
+    >>> len(ensemble.estimators_)
+    11
+    """
+
+    n_estimators: int
+    split_depth: int | None
+    n_candidates: int | str
+    ranking: str
+    voting: str
+    random_state: Any
+    n_jobs: int | None
+
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        split_depth: int | None = None,
+        n_candidates: int | str = "auto",
+        ranking: str = "gain",
+        voting: str = "probability",
+        prune: bool = False,
+        confidence: float = 0.25,
+        min_samples_leaf: int = 1,
+        subtree_raising: bool = True,
+        mdl_correction: bool = False,
+        laplace: bool = False,
+        categorical_features: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep_params(locals())
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """Return the paper's ensemble. It names no size or split depth; 11 and 3 are ours."""
+        paper = {"n_estimators": 11, "split_depth": 3, "n_candidates": 3, "ranking": "gain"}
+        j48 = C45Classifier().get_params()
+        return cls(**{**j48, **paper, "voting": "majority", **changes})
+
+    def check_params(self) -> None:
+        check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS)
+        check_integer("split_depth", self.split_depth, 0, also=(None,))
+        check_integer("n_candidates", self.n_candidates, 1, also=("auto",))
+        check_option("ranking", self.ranking, ("gain", "gain_ratio"))
+        check_option("voting", self.voting, ("probability", "majority"))
+        check_seed(self.random_state)
+        check_n_jobs(self.n_jobs)
+        self._check_options()
+
+    def describe_member(self, index: int) -> str:
+        return "standard tree" if index == 0 else ""
+
+    def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
+        n_features = data.X.shape[1]
+        wanted = self.n_candidates
+        n_candidates = automatic_candidates(n_features) if isinstance(wanted, str) else wanted
+        rule = self._rule()._replace(
+            n_candidates=min(n_candidates, n_features), rank_by_ratio=self.ranking == "gain_ratio"
+        )
+        levels = UNLIMITED if self.split_depth is None else self.split_depth
+        plan = make_plan(draw_seeds(self.random_state, self.n_estimators), levels)
+        plan.random_levels[0] = 0
+        forest = grow_forest(data, rule, plan, self.n_jobs, progress)
+        majority = self.voting == "majority"
+        self._set_forest(forest, self._title(), majority=majority, laplace=self.laplace)

@@ -1,0 +1,160 @@
+"""CART."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Bunch
+
+from ..core.complexity import errors_by_alpha, pruned, pruning_path, typical_alphas
+from ..core.dataset import Dataset, Floats, Ints, Progress, no_progress
+from ..core.grow import Plan, make_plan
+from ..core.recount import count_rows
+from ..core.rule import CART, TOLERANCE, UNLIMITED, Rule
+from ..core.tree import Forest, join
+from .checks import check_flag, check_integer, check_number, check_seed, draw_seeds
+from .forest import TreeClassifier
+from .growing import grow_forest
+from .parallel import portion
+from .schema import Schema
+
+
+def stratified_folds(y: Ints, n_folds: int, random_state: Any) -> Ints:
+    """Return each row's fold. Unlike scikit-learn's splitter, this takes classes of any size."""
+    shuffled = np.random.default_rng(draw_seeds(random_state, 1)).permutation(len(y))
+    folds = np.empty(len(y), np.int32)
+    folds[shuffled[np.argsort(y[shuffled], kind="stable")]] = np.arange(len(y)) % n_folds
+    return folds
+
+
+class CARTClassifier(TreeClassifier):
+    """A binary tree by the Gini index (Breiman, Friedman, Olshen and Stone, 1984).
+
+    A nominal test is one value against the rest. Missing values are divided as in C4.5.
+
+    Parameters
+    ----------
+    min_samples_leaf : int, default=1
+        The weight of rows that each side of a test must hold. If some row weighs less than 1,
+        it is counted in such rows.
+    max_depth : int, optional
+        The most tests on a path.
+    ccp_alpha : float or "cv", default=0.0
+        The cost of a leaf in cost-complexity pruning, on scikit-learn's scale; 0 prunes nothing.
+        "cv" takes the value with the fewest cross-validated errors.
+    one_se : bool, default=False
+        With "cv", take the smallest tree within one standard error of the best.
+    cv : int, default=10
+        The number of folds for "cv".
+    categorical_features : list of names or indices, or a mask, optional
+        The nominal columns. Data frame columns of categories or text are always nominal.
+    random_state : int, RandomState or None, default=0
+        Deals the folds.
+
+    Attributes
+    ----------
+    ccp_alpha_ : float
+        The value that the tree was pruned with.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> CARTClassifier(ccp_alpha=0.1).fit(*load_iris(return_X_y=True)).get_n_leaves()
+    3
+    """
+
+    min_samples_leaf: int
+    max_depth: int | None
+    ccp_alpha: float | str
+    one_se: bool
+    cv: int
+    random_state: Any
+
+    def __init__(
+        self,
+        *,
+        min_samples_leaf: int = 1,
+        max_depth: int | None = None,
+        ccp_alpha: float | str = 0.0,
+        one_se: bool = False,
+        cv: int = 10,
+        categorical_features: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self._keep_params(locals())
+
+    def check_params(self) -> None:
+        check_integer("min_samples_leaf", self.min_samples_leaf, 1)
+        check_integer("max_depth", self.max_depth, 1, also=(None,))
+        check_number("ccp_alpha", self.ccp_alpha, 0, also=("cv",))
+        check_flag("one_se", self.one_se)
+        check_integer("cv", self.cv, 2, 100)
+        check_seed(self.random_state)
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Return `ccp_alphas` and `impurities` of the nested subtrees, as scikit-learn does."""
+        whole = type(self)(**{**self.get_params(), "ccp_alpha": 0.0}).fit(X, y, sample_weight)
+        path = pruning_path(whole.tree_)
+        return Bunch(ccp_alphas=path.ccp_alphas, impurities=path.impurities)
+
+    def grow(
+        self,
+        data: Dataset,
+        allowed: NDArray[np.bool_],
+        n_jobs: int | None = 1,
+        progress: Progress = no_progress,
+    ) -> tuple[Forest, list[float]]:
+        """Return a tree on each row of `allowed` (trees x features), and the alpha of each."""
+        plan = make_plan(np.zeros(len(allowed), np.int64))._replace(allowed=allowed)
+        share = 1 / (self.cv + 1) if self.ccp_alpha == "cv" else 1.0
+        forest = grow_forest(data, self._rule(data), plan, n_jobs, portion(progress, 0, share))
+        if isinstance(self.ccp_alpha, str):
+            alphas = self._cross_validate(data, forest, plan, n_jobs, portion(progress, share, 1))
+        else:
+            alphas = [float(self.ccp_alpha)] * len(allowed)
+        if any(alphas):
+            trees = (pruned(forest.tree(i), forest.tests, alpha) for i, alpha in enumerate(alphas))
+            forest = join([forest.holding(tree) for tree in trees])
+        return forest, alphas
+
+    def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
+        forest, (self.ccp_alpha_,) = self.grow(
+            data, np.ones((1, data.X.shape[1]), bool), 1, progress
+        )
+        self._set_forest(forest, f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree")
+
+    def _rule(self, data: Dataset) -> Rule:
+        unit = min(1.0, float(data.weights.min()))
+        return Rule(
+            CART,
+            max_depth=self.max_depth or UNLIMITED,
+            min_leaf=self.min_samples_leaf * unit,
+            tolerance=TOLERANCE * unit,
+        )
+
+    def _cross_validate(
+        self, data: Dataset, forest: Forest, plan: Plan, n_jobs: int | None, progress: Progress
+    ) -> list[float]:
+        n_folds, rule = min(self.cv, len(data.y)), self._rule(data)
+        if n_folds < 2:
+            return [0.0] * forest.n_trees
+        candidates = [typical_alphas(forest.tree(i)) for i in range(forest.n_trees)]
+        errors = [np.zeros(len(alphas)) for alphas in candidates]
+        folds = stratified_folds(data.y, n_folds, self.random_state)
+        for fold in range(n_folds):
+            stage = portion(progress, fold / n_folds, (fold + 1) / n_folds)
+            grown = grow_forest(data.take(folds != fold), rule, plan, n_jobs, stage)
+            held_out = data.take(folds == fold)
+            for i, alphas in enumerate(candidates):
+                tree = grown.tree(i)
+                counted = count_rows(tree, grown.tests, held_out, 0.0, portion(stage, 1, 1))
+                errors[i] += errors_by_alpha(tree, counted, alphas)
+        return [
+            self._pick(alphas, wrong / data.weights.sum(), len(data.y))
+            for alphas, wrong in zip(candidates, errors, strict=True)
+        ]
+
+    def _pick(self, alphas: Floats, error_rates: Floats, n_rows: int) -> float:
+        best = float(np.clip(error_rates.min(), 0, 1))
+        margin = np.sqrt(best * (1 - best) / n_rows) if self.one_se else 0.0
+        return float(alphas[error_rates <= best + margin + 1e-9].max())

@@ -1,0 +1,152 @@
+"""What single trees and ensembles share once they are fitted."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from ..core import vote
+from ..core.dataset import Floats, Progress, no_progress
+from ..core.measures import count_empty_branches, feature_importances, shape_of
+from ..core.tree import Forest, Tree
+from .base import TableEstimator
+from .export import LeafRule, NumberWriter, tree_rules, tree_text, write_number
+from .parallel import count_workers, is_local, run_tasks
+
+_ROWS_PER_TASK = 4096
+
+
+class ForestClassifier(ClassifierMixin, TableEstimator):
+    """One or more trees whose answers are combined.
+
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,)
+    schema_ : Schema
+        The names of the features, their nominal values and the classes.
+    forest_ : Forest
+        The trees, as flat arrays.
+    tree_weights_ : array of shape (n_trees,)
+        The weight of each tree's vote.
+    """
+
+    def _set_forest(
+        self,
+        forest: Forest,
+        title: str,
+        weights: Floats | None = None,
+        majority: bool = False,
+        laplace: bool = False,
+        blind: bool = False,
+    ) -> None:
+        """Keep fitted trees. `title` says what each is; `blind`, that no split was scored."""
+        self.forest_, self.tree_title_ = forest, title
+        self.tree_weights_ = np.ones(forest.n_trees) if weights is None else weights
+        self.majority_, self.laplace_, self.blind_ = majority, bool(laplace), blind
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Return the probability of each class of `classes_`, rows x classes."""
+        return self.predict_coded(self._read_rows(X))
+
+    def predict(self, X: Any) -> Any:
+        """Return the most probable class of each row; the first one on a tie."""
+        winners = vote.winners(self.predict_proba(X))
+        return self.classes_[winners]
+
+    def predict_coded(self, X: Floats, progress: Progress = no_progress) -> Floats:
+        """Return the probabilities for rows that are already coded and checked."""
+        out = np.empty((len(X), self.forest_.n_classes))
+        if len(X) <= vote.BLOCK:
+            self._predict_rows(X, out, slice(None), progress)
+            return out
+        steps = 10 * len(X) * self.forest_.n_trees
+        n_workers = count_workers(getattr(self, "n_jobs", 1), steps) if is_local() else 1
+        size = min(_ROWS_PER_TASK, -(-len(X) // n_workers))
+        blocks = [slice(start, start + size) for start in range(0, len(X), size)]
+        run_tasks(partial(self._predict_rows, X, out), blocks, n_workers, progress)
+        return out
+
+    def _predict_rows(self, X: Floats, out: Floats, rows: slice, progress: Progress) -> None:
+        weights = self.tree_weights_
+        vote.predict(self.forest_, X[rows], weights, self.majority_, self.laplace_, out[rows])
+        progress(1.0)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the decrease in Gini impurity."""
+        check_is_fitted(self, "forest_")
+        return feature_importances(self.forest_, self.tree_weights_, self.blind_)
+
+
+class TreeClassifier(ForestClassifier):
+    """A single fitted tree. The members of ensembles are of this class."""
+
+    @property
+    def tree_(self) -> Tree:
+        """The nodes, as flat arrays."""
+        check_is_fitted(self, "forest_")
+        return self.forest_.tree(0)
+
+    def get_depth(self) -> int:
+        """Return the number of tests on the longest path."""
+        return int(shape_of(self.tree_, self.forest_.tests).depth.max())
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves, counting empty branches as J48 does."""
+        tree = self.tree_
+        n_empty = count_empty_branches(tree, self.forest_.tests, self.schema_.n_values())
+        return int((tree.nodes["feature"] < 0).sum()) + n_empty
+
+    def export_text(self, write: NumberWriter = write_number) -> str:
+        """Return the tree in J48's layout."""
+        return tree_text(self.tree_, self.forest_.tests, self.schema_, self.tree_title_, write)
+
+    def export_rules(self, write: NumberWriter = write_number) -> list[LeafRule]:
+        """Return a rule for each leaf."""
+        return tree_rules(self.tree_, self.forest_.tests, self.schema_, write)
+
+    def __str__(self) -> str:
+        return self.export_text() if hasattr(self, "forest_") else repr(self)
+
+
+class EnsembleClassifier(ForestClassifier):
+    """Several trees that vote."""
+
+    @property
+    def estimators_(self) -> Sequence[TreeClassifier]:
+        """The members, each a fitted tree that shares the ensemble's arrays."""
+        check_is_fitted(self, "forest_")
+        return [self.member(index) for index in range(self.forest_.n_trees)]
+
+    def member(self, index: int) -> TreeClassifier:
+        """Return one of `estimators_`."""
+        tree = TreeClassifier()
+        tree.categorical_features = self.categorical_features
+        forest = self.forest_.member(range(self.forest_.n_trees)[index])
+        tree._set_forest(forest, self.tree_title_, laplace=self.laplace_, blind=self.blind_)
+        for name in ("schema_", "classes_", "n_features_in_", "feature_names_in_"):
+            if hasattr(self, name):
+                setattr(tree, name, getattr(self, name))
+        return tree
+
+    def describe_member(self, index: int) -> str:
+        """Say what sets a member apart from the others, if anything but chance does."""
+        return ""
+
+    def __str__(self) -> str:
+        if not hasattr(self, "forest_"):
+            return repr(self)
+        sizes, importances = np.diff(self.forest_.node_starts), self.feature_importances_
+        leading = [i for i in np.argsort(-importances, kind="stable")[:5] if importances[i] > 0]
+        features = ", ".join(f"{self.schema_.features[i]} ({importances[i]:.0%})" for i in leading)
+        return "\n".join(
+            [
+                f"Ensemble of {len(sizes)} x {self.tree_title_}",
+                f"Combined by: {'majority vote' if self.majority_ else 'mean probability'}",
+                f"Nodes per tree: {sizes.min()} to {sizes.max()}, mean {sizes.mean():.1f}",
+                f"Most important features: {features or 'none'}",
+            ]
+        )

@@ -1,0 +1,106 @@
+"""What the Orange learners share. Each is a thin layer over one estimator."""
+
+import copy
+import inspect
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from Orange.classification import Learner
+from Orange.data import DiscreteVariable, Domain, Table, Variable
+from Orange.preprocess.score import LearnerScorer
+
+from ..core.dataset import Floats, Progress, no_progress
+from ..estimators.parallel import portion
+from .models import ForestModel
+from .tables import read_table, target_problem
+
+FittedParameter = Learner.FittedParameter
+
+
+@cache
+def _defaults(estimator: type) -> dict[str, Any]:
+    parameters = inspect.signature(estimator).parameters
+    # The domain says which features are nominal.
+    return {name: p.default for name, p in parameters.items() if name != "categorical_features"}
+
+
+class EstimatorLearner(Learner, LearnerScorer):
+    """Takes the parameters of its estimator by name, and `preprocessors`."""
+
+    ESTIMATOR: ClassVar[Any]
+    __returns__: ClassVar[type[ForestModel]]
+
+    supports_weights = True
+    feature_type = Variable
+    class_type = DiscreteVariable
+
+    def __init__(self, preprocessors: Any = None, **params: Any) -> None:
+        super().__init__(preprocessors)
+        defaults = self.defaults()
+        if unknown := params.keys() - defaults.keys():
+            raise TypeError(
+                f"{type(self).__name__} has no parameter {min(unknown)!r}. "
+                f"Its parameters are {', '.join(defaults)} and preprocessors."
+            )
+        self.__dict__.update(defaults | params)
+        self._progress: Progress = no_progress
+
+    @classmethod
+    def defaults(cls) -> dict[str, Any]:
+        """Return the recommended value of each parameter."""
+        return dict(_defaults(cls.ESTIMATOR))
+
+    @property
+    def params(self) -> dict[str, Any]:
+        """The arguments that would make this learner again."""
+        return {**self._own_params(), "preprocessors": self.preprocessors or None}
+
+    def _own_params(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _defaults(self.ESTIMATOR)}
+
+    def make_estimator(self, data: Table) -> Any:
+        """Return the unfitted estimator for `data`, which is already preprocessed."""
+        return self.ESTIMATOR(**self._own_params())
+
+    def incompatibility_reason(self, domain: Domain) -> str | None:
+        return target_problem(domain)
+
+    def __call__(self, data: Table, progress_callback: Progress | None = None) -> Any:
+        """Return the model for `data`. If `progress_callback` raises, the fit ends."""
+        # Orange does not pass the callback on to `fit_storage`, and threads may share a learner.
+        call = copy.copy(self)
+        call._progress = portion(progress_callback, 0.1, 1) if progress_callback else no_progress
+        with np.errstate(invalid="ignore"):  # Orange casts unknown classes to integers
+            model = Learner.__call__(call, data, progress_callback)
+        model.instances = model.original_data
+        return model
+
+    def fit_storage(self, data: Table) -> ForestModel:
+        dataset, schema = read_table(data)
+        estimator = self.make_estimator(data).fit_dataset(dataset, schema, self._progress)
+        return self.__returns__(estimator, data.domain)
+
+    def score(self, data: Table) -> tuple[Floats, tuple[Variable, ...]]:
+        """Return the importance of each feature, and the features. Rank calls this."""
+        model = self(data)
+        return model.estimator.feature_importances_, model.domain.attributes
+
+    def __repr__(self) -> str:
+        defaults = {**self.defaults(), "preprocessors": None}
+        changed = [
+            f"{name}={value!r}"
+            for name, value in self.params.items()
+            if repr(value) != repr(defaults[name])
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+class EnsembleLearner(EstimatorLearner):
+    """A learner of one of the published ensembles."""
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """Return the learner with the paper's settings, apart from `changes`."""
+        paper = cls.ESTIMATOR.published()
+        return cls(**{name: getattr(paper, name) for name in cls.defaults()} | changes)

@@ -1,0 +1,217 @@
+"""Orange models over fitted estimators."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from Orange import base
+from Orange.classification import Model
+from Orange.data import (
+    ContinuousVariable,
+    DiscreteVariable,
+    Domain,
+    Storage,
+    StringVariable,
+    Table,
+)
+
+from ..core.dataset import Floats, Longs, no_progress
+from ..core.recount import visits_of_row
+from ..core.vote import winners
+from ..estimators.export import write_number
+from ..estimators.saving import Versioned
+from ..estimators.schema import finite_matrix
+from .tables import convert_table, same_coding, without_metas
+from .view import TreeView, ViewNode
+
+
+class ForestModel(Versioned, Model):
+    """Predicts with `estimator`.
+
+    `instances` is the training table, which viewers use. It is never saved: a loaded model has a
+    single unknown row in its place.
+    """
+
+    def __init__(self, estimator: Any, domain: Domain, original_domain: Domain | None = None):
+        super().__init__(domain, original_domain)
+        self.estimator = estimator
+        self.name = ""
+        self._instances: Table | None = None
+
+    @property
+    def instances(self) -> Table:
+        if self._instances is not None:
+            return self._instances
+        return self._placeholder
+
+    @instances.setter
+    def instances(self, table: Table | None) -> None:
+        is_placeholder = table is not None and table.attributes.get(_PLACEHOLDER)
+        self._instances = None if is_placeholder else table
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether `instances` holds real rows."""
+        return self._instances is not None
+
+    @cached_property
+    def _placeholder(self) -> Table:
+        # The viewers raise on an empty table.
+        domain = without_metas(self.domain)
+        X = np.full((1, len(domain.attributes)), np.nan)
+        return Table.from_numpy(domain, X, np.full(1, np.nan), attributes={_PLACEHOLDER: True})
+
+    def coded_rows(self, data: Table) -> Floats:
+        """Return the rows of any table as the estimator takes them."""
+        return self._checked(self.data_to_model_domain(data).X)
+
+    def _checked(self, X: Any) -> Floats:
+        features = self.estimator.schema_.features
+        if X.ndim != 2 or X.shape[1] != len(features):
+            raise ValueError(f"Expected rows of {len(features)} features, not shape {X.shape}.")
+        return finite_matrix(X, features)
+
+    def predict(self, X: Any) -> Floats:
+        """Return the class probabilities of rows in the model's domain."""
+        return np.asarray(self.estimator.predict_coded(self._checked(X)))
+
+    def predict_storage(self, data: Storage) -> tuple[Floats, Floats]:
+        probabilities = self.predict(data.X)
+        return winners(probabilities).astype(float), probabilities
+
+    def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
+        # Orange does not convert between equal domains, though they may code values differently.
+        if same_coding(data.domain.variables, self.domain.variables):
+            return data
+        with np.errstate(invalid="ignore"):  # Orange casts missing values to integers
+            return convert_table(data, self.original_domain, self.domain)
+
+    def get_backmappers(self, data: Table) -> Any:
+        if same_coding(data.domain.class_vars, self.domain.class_vars):
+            return None, []
+        return super().get_backmappers(data)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep a fixed list of fields, with no rows and no meta variables."""
+        domain = without_metas(self.domain)
+        is_preprocessed = self.original_domain is not self.domain
+        return {
+            "estimator": self.estimator,
+            "domain": domain,
+            "original_domain": without_metas(self.original_domain) if is_preprocessed else domain,
+            "name": self.name,
+            "used_vals": self.used_vals,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({**state, "_instances": None, "original_data": None})
+
+    def _sibling(self, kind: type["ForestModel"], estimator: Any, name: str) -> Any:
+        model = kind(estimator, self.domain, self.original_domain)
+        model.name, model.used_vals = name, self.used_vals
+        return model
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name!r}>"
+
+
+_PLACEHOLDER = "Stands for rows that were not saved"
+
+
+class TreeModel(ForestModel, base.TreeModel):
+    """One tree. Tree Viewer and Pythagorean Tree accept it."""
+
+    _view: TreeView | None = None
+
+    @property
+    def view(self) -> TreeView:
+        """The tree as Orange's viewers walk it."""
+        if self._view is None or self._view.table is not self._instances:
+            self._view = TreeView(self, self._instances)
+        return self._view
+
+    @property
+    def root(self) -> ViewNode:
+        return self.view.root
+
+    def node_count(self) -> int:
+        """Return the number of nodes that training rows reached."""
+        return len(self.estimator.tree_.nodes)
+
+    def leaf_count(self) -> int:
+        """Return the number of leaves, empty branches included."""
+        return int(self.estimator.get_n_leaves())
+
+    def depth(self) -> int:
+        """Return the number of tests on the longest path."""
+        return int(self.estimator.get_depth())
+
+    def rule(self, node: ViewNode) -> list[str]:
+        """Return the conditions that lead to `node`."""
+        return node.view.rule(node)
+
+    def get_indices(self, nodes: Sequence[ViewNode]) -> Longs | None:
+        """Return the rows of `instances` that reach any of `nodes`, whole or in part."""
+        if not (nodes and self.has_rows):
+            return None
+        return np.unique(np.hstack([node.subset for node in nodes]))
+
+    def get_instances(self, nodes: Sequence[ViewNode]) -> Table | None:
+        indices = self.get_indices(nodes)
+        return None if indices is None else self.instances[indices]
+
+    def path(self, row: Table) -> list[ViewNode]:
+        """Return the nodes that a table's only row passes; several paths if values are missing."""
+        tree, tests = self.estimator.tree_, self.estimator.forest_.tests
+        return [self.view.node(index) for index in visits_of_row(tree, tests, self.coded_rows(row))]
+
+    def write_threshold(self, feature: int, threshold: float) -> str:
+        """Return a threshold exactly; a point in time as a date."""
+        variable = self.domain.attributes[feature]
+        if variable.is_time and (variable.have_date or variable.have_time):
+            return str(variable.repr_val(threshold))
+        return write_number(feature, threshold)
+
+    def rules(self) -> Table:
+        """Return a table with a rule for each leaf: its class, coverage and confidence."""
+        rules, classes = self.estimator.export_rules(self.write_threshold), self.domain.class_var
+        columns = [ContinuousVariable(name) for name in ("Coverage", "Confidence", "Conditions")]
+        index_of = {value: index for index, value in enumerate(classes.values)}
+        label = DiscreteVariable("Class", classes.values)
+        label.attributes.update(classes.attributes)
+        table = Table.from_numpy(
+            Domain(columns, label, [StringVariable("Rule")]),
+            np.array([(rule.coverage, rule.confidence, len(rule.conditions)) for rule in rules]),
+            np.array([index_of[rule.label] for rule in rules], dtype=float),
+            np.array([[rule.text] for rule in rules], dtype=object),
+        )
+        table.name = "Rules"
+        return table
+
+    def __str__(self) -> str:
+        return str(self.estimator.export_text(self.write_threshold))
+
+
+class EnsembleModel(ForestModel, base.RandomForestModel):
+    """Trees that vote. Pythagorean Forest and Ensemble Explorer accept it."""
+
+    @cached_property
+    def _trees(self) -> list[TreeModel]:
+        members = enumerate(self.estimator.estimators_, start=1)
+        return [self._sibling(TreeModel, tree, f"{self.name}, tree {i}") for i, tree in members]
+
+    @property
+    def trees(self) -> list[TreeModel]:
+        """The members, each a model of its own."""
+        for tree in self._trees:
+            tree._instances = self._instances
+        return self._trees
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each member's vote."""
+        return np.asarray(self.estimator.tree_weights_)
+
+    def __str__(self) -> str:
+        return str(self.estimator)

@@ -1,0 +1,21 @@
+"""The learner of random C4.5 ensembles."""
+
+from ..estimators.c45 import RandomC45EnsembleClassifier
+from .base import EnsembleLearner, FittedParameter
+from .models import EnsembleModel
+
+
+class RandomC45EnsembleLearner(EnsembleLearner):
+    """C4.5 and randomised C4.5 trees. The parameters are those of `RandomC45EnsembleClassifier`."""
+
+    ESTIMATOR = RandomC45EnsembleClassifier
+    __returns__ = EnsembleModel
+    name = "Random C4.5 Ensemble"
+
+    @property
+    def fitted_parameters(self) -> list[FittedParameter]:
+        return [
+            FittedParameter("n_estimators", "Number of trees", int, 1, None),
+            FittedParameter("split_depth", "Split depth", int, 0, None),
+            FittedParameter("n_candidates", "Candidates", int, 1, None),
+        ]

@@ -1,0 +1,70 @@
+"""The learner of random decision trees, and its model, which can go on learning."""
+
+import copy
+from typing import Self
+
+import numpy as np
+from Orange.data import Table
+
+from ..estimators.random_trees import RandomDecisionTreeClassifier
+from .base import EnsembleLearner, FittedParameter
+from .models import EnsembleModel
+from .tables import labels_of, read_table
+
+
+class RandomDecisionTreeModel(EnsembleModel):
+    """Random decision trees. `updated` and `merged` leave the model as it is."""
+
+    def updated(self, data: Table) -> Self:
+        """Return a model that has also counted the rows of `data`.
+
+        A fit stops at pure nodes, which new rows may make impure. So a model that still has its
+        training rows is first grown in full, as `partial_fit` would have grown it.
+        """
+        estimator = copy.copy(self.estimator)
+        if self.has_rows and not estimator.streaming_:
+            estimator.start_stream(*read_table(self.data_to_model_domain(self.instances)))
+        self._check_classes(data)
+        batch = self.data_to_model_domain(data)
+        if not np.isnan(labels_of(batch)).all():
+            estimator.add_counts(read_table(batch)[0])
+        return self._with(estimator)
+
+    def without_counts(self) -> Self:
+        """Return a model with the same tests that has seen no rows, to count a part of the data."""
+        return self._with(self.estimator.without_counts())
+
+    def merged(self, other: "RandomDecisionTreeModel") -> Self:
+        """Return a model with the counts of both, whose trees must have the same tests."""
+        return self._with(self.estimator.merged(getattr(other, "estimator", None)))
+
+    def _with(self, estimator: RandomDecisionTreeClassifier) -> Self:
+        model: Self = self._sibling(type(self), estimator, self.name)
+        return model
+
+    def _check_classes(self, data: Table) -> None:
+        target = self.domain.class_var
+        if target not in data.domain:
+            raise ValueError(f"The data has no categorical target '{target.name}'.")
+        theirs = data.domain[target.name]
+        codes = np.unique(data.get_column(theirs))
+        for value in (theirs.values[int(code)] for code in codes[~np.isnan(codes)]):
+            if value not in target.values:
+                raise ValueError(
+                    f"The class '{value}' is new. Declare every class in the first table."
+                )
+
+
+class RandomDecisionTreeLearner(EnsembleLearner):
+    """Trees of random tests. The parameters are those of `RandomDecisionTreeClassifier`."""
+
+    ESTIMATOR = RandomDecisionTreeClassifier
+    __returns__ = RandomDecisionTreeModel
+    name = "Random Decision Tree"
+
+    @property
+    def fitted_parameters(self) -> list[FittedParameter]:
+        depth = FittedParameter("max_depth", "Depth", int, 1, None)
+        if self.confidence is not None:  # it overrides the number of trees
+            return [depth]
+        return [FittedParameter("n_estimators", "Number of trees", int, 1, None), depth]

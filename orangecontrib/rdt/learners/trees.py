@@ -1,0 +1,38 @@
+"""The learners of single trees."""
+
+from ..estimators.c45 import C45Classifier
+from ..estimators.cart import CARTClassifier
+from .base import EstimatorLearner, FittedParameter
+from .models import TreeModel
+
+
+class C45Learner(EstimatorLearner):
+    """C4.5 as Weka's J48 grows it. The parameters are those of `C45Classifier`.
+
+    >>> from Orange.data import Table
+    >>> C45Learner()(Table("iris")).leaf_count()
+    5
+    """
+
+    ESTIMATOR = C45Classifier
+    __returns__ = TreeModel
+    name = "C4.5 Tree"
+
+    @property
+    def fitted_parameters(self) -> list[FittedParameter]:
+        return [FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, None)]
+
+
+class CARTLearner(EstimatorLearner):
+    """A binary tree by the Gini index. The parameters are those of `CARTClassifier`."""
+
+    ESTIMATOR = CARTClassifier
+    __returns__ = TreeModel
+    name = "CART"
+
+    @property
+    def fitted_parameters(self) -> list[FittedParameter]:
+        return [
+            FittedParameter("max_depth", "Depth", int, 1, None),
+            FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, None),
+        ]
