@@ -2,6 +2,7 @@
 
 from .c45 import C45Classifier, RandomC45EnsembleClassifier
 from .cart import CARTClassifier
+from .cart_voting import CARTVotingClassifier
 from .random_trees import RandomDecisionTreeClassifier, coverage_probability, trees_for_confidence
 from .reduct import ReductSelector
 from .roughset import RoughSet
@@ -9,6 +10,7 @@ from .roughset import RoughSet
 __all__ = [
     "C45Classifier",
     "CARTClassifier",
+    "CARTVotingClassifier",
     "RandomC45EnsembleClassifier",
     "RandomDecisionTreeClassifier",
     "ReductSelector",

@@ -1,6 +1,7 @@
 """Orange learners."""
 
 from . import arff as arff  # importing it registers the reader with Orange
+from .cart_voting import CARTVotingLearner
 from .models import EnsembleModel, TreeModel
 from .random_c45 import RandomC45EnsembleLearner
 from .random_trees import RandomDecisionTreeLearner, RandomDecisionTreeModel
@@ -11,6 +12,7 @@ from .trees import C45Learner, CARTLearner
 __all__ = [
     "C45Learner",
     "CARTLearner",
+    "CARTVotingLearner",
     "EnsembleModel",
     "FeatureSubset",
     "FeatureSubsets",

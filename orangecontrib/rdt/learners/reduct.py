@@ -54,6 +54,7 @@ class FeatureSubsets(Sequence[FeatureSubset]):
 
     subsets: tuple[FeatureSubset, ...]
     search: "ReductSearch | None" = None
+    searched: tuple[str, ...] = ()  #: the names of the features that the search chose among
 
     def __len__(self) -> int:
         return len(self.subsets)
@@ -121,7 +122,8 @@ class ReductSearch:
         selector = self.selector()
         found = selector.search(read_table(data)[0], progress_callback or no_progress)
         variables = data.domain.attributes
-        return FeatureSubsets(tuple(_named(each, variables, selector) for each in found), self)
+        subsets = tuple(_named(reduct, variables, selector) for reduct in found)
+        return FeatureSubsets(subsets, self, tuple(variable.name for variable in variables))
 
     def radius_curve(
         self,

@@ -1,0 +1,170 @@
+"""A vote of CART trees, each on a feature subset from the rough-set search."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import clone
+
+from ..core import vote
+from ..core.dataset import Dataset, Floats, Progress
+from .cart import CARTClassifier, stratified_folds
+from .checks import check_n_jobs, check_option
+from .forest import EnsembleClassifier
+from .limits import MAX_MEMBERS
+from .parallel import portion
+from .reduct import ReductSelector
+from .schema import Schema, feature_indices
+
+WEIGHTINGS = ("equal", "accuracy")
+_SEARCHED = 0.3  # the search's share of the progress
+
+
+class CARTVotingClassifier(EnsembleClassifier):
+    """One CART tree on each feature subset, combined by a weighted vote (Ma, 2016).
+
+    The search is part of `fit`, so under cross-validation it never sees the test rows. A subset
+    that comes up several times gets one tree and one vote.
+
+    Parameters
+    ----------
+    subsets : ReductSelector or lists of feature names or indices, optional
+        The search to run, with its own seed, or fixed subsets. None runs the default search.
+    weighting : {"equal", "accuracy"}, default="equal"
+        The weight of a tree's vote. "accuracy" is cross-validated within the training data.
+    voting : {"probability", "majority"}, default="probability"
+        Average the trees' probabilities, or count their votes.
+    min_samples_leaf, max_depth, ccp_alpha, one_se
+        As in `CARTClassifier`. By default the trees are not pruned.
+    cv : int, default=10
+        The number of folds for ``weighting="accuracy"`` and ``ccp_alpha="cv"``.
+    categorical_features : list of names or indices, or a mask, optional
+        The nominal columns. Data frame columns of categories or text are always nominal.
+    random_state : int, RandomState or None, default=0
+        Seeds the default search and deals the folds.
+    n_jobs : int, optional
+        The number of threads; -1 for all cores. It never changes the model.
+
+    Attributes
+    ----------
+    subsets_ : list of tuples of int
+        The features of each tree.
+    n_subsets_found_ : int
+        The number of subsets before repeats were dropped.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> vote = CARTVotingClassifier([[0, 2], [3], [2, 0]]).fit(*load_iris(return_X_y=True))
+    >>> vote.subsets_
+    [(0, 2), (3,)]
+    """
+
+    subsets: Any
+    weighting: str
+    voting: str
+    ccp_alpha: float | str
+    cv: int
+    random_state: Any
+    n_jobs: int | None
+
+    def __init__(
+        self,
+        subsets: Any = None,
+        *,
+        weighting: str = "equal",
+        voting: str = "probability",
+        min_samples_leaf: int = 1,
+        max_depth: int | None = None,
+        ccp_alpha: float | str = 0.0,
+        one_se: bool = False,
+        cv: int = 10,
+        categorical_features: Any = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep_params(locals())
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """Return the paper's ensemble, search included. It names no weights; accuracy is ours."""
+        search = ReductSelector.published(random_state=changes.get("random_state", 0))
+        paper = {"weighting": "accuracy", "voting": "majority", "min_samples_leaf": 1}
+        return cls(**{"subsets": search, **paper, **changes})
+
+    def check_params(self) -> None:
+        check_option("weighting", self.weighting, WEIGHTINGS)
+        check_option("voting", self.voting, ("probability", "majority"))
+        check_n_jobs(self.n_jobs)
+        self._cart().check_params()
+
+    def describe_member(self, index: int) -> str:
+        return ", ".join(self.schema_.features[feature] for feature in self.subsets_[index])
+
+    def _cart(self) -> CARTClassifier:
+        cart = CARTClassifier()
+        return cart.set_params(**{name: getattr(self, name) for name in cart.get_params()})
+
+    def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
+        found = self._find_subsets(data, schema, portion(progress, 0, _SEARCHED))
+        distinct: dict[frozenset[int], tuple[int, ...]] = {}
+        for subset in found:
+            distinct.setdefault(frozenset(subset), subset)
+        allowed = np.zeros((len(distinct), data.X.shape[1]), bool)
+        for row, subset in zip(allowed, distinct.values(), strict=True):
+            row[list(subset)] = True
+
+        n_rounds = 1 + self.cv * (self.weighting == "accuracy")
+        grown = _SEARCHED + (1 - _SEARCHED) / n_rounds
+        forest, _ = self._cart().grow(
+            data, allowed, self.n_jobs, portion(progress, _SEARCHED, grown)
+        )
+        weights = None
+        if self.weighting == "accuracy":
+            weights = self._accuracies(data, allowed, portion(progress, grown, 1))
+        self.subsets_, self.n_subsets_found_ = list(distinct.values()), len(found)
+        title = f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
+        self._set_forest(forest, title, weights, majority=self.voting == "majority")
+
+    def _find_subsets(
+        self, data: Dataset, schema: Schema, progress: Progress
+    ) -> list[tuple[int, ...]]:
+        if self.subsets is None:
+            search = ReductSelector(random_state=self.random_state)
+        elif isinstance(self.subsets, ReductSelector):
+            search = clone(self.subsets)
+        else:
+            return _given_subsets(self.subsets, schema)
+        search.n_jobs = self.n_jobs or search.n_jobs
+        return [reduct.features for reduct in search.search(data, progress, explain=False)]
+
+    def _accuracies(
+        self, data: Dataset, allowed: NDArray[np.bool_], progress: Progress
+    ) -> Floats | None:
+        """Return each subset's cross-validated accuracy; None if there is nothing to go by."""
+        n_folds, correct = min(self.cv, len(data.y)), np.zeros(len(allowed))
+        folds = stratified_folds(data.y, n_folds, self.random_state)
+        for fold in range(n_folds if n_folds > 1 else 0):
+            stage = portion(progress, fold / n_folds, (fold + 1) / n_folds)
+            forest, _ = self._cart().grow(data.take(folds != fold), allowed, self.n_jobs, stage)
+            held_out = data.take(folds == fold)
+            out = np.empty((len(held_out.y), data.n_classes))
+            for i in range(len(allowed)):
+                vote.predict(forest.member(i), held_out.X, np.ones(1), False, False, out)
+                correct[i] += held_out.weights[vote.winners(out) == held_out.y].sum()
+                stage(1.0)
+        return correct / data.weights.sum() if correct.any() else None
+
+
+def _given_subsets(subsets: Any, schema: Schema) -> list[tuple[int, ...]]:
+    if isinstance(subsets, str) or not hasattr(subsets, "__len__"):
+        raise ValueError(f"subsets must be a search, lists of features or None, not {subsets!r}.")
+    if not 1 <= len(subsets) <= MAX_MEMBERS:
+        raise ValueError(f"subsets must hold 1 to {MAX_MEMBERS:,} subsets, not {len(subsets):,}.")
+    for subset in subsets:
+        if isinstance(subset, str) or not np.iterable(subset):
+            raise ValueError(f"subsets must hold a list of features per tree, not {subset!r}.")
+    found = [feature_indices("subsets", subset, schema.features) for subset in subsets]
+    if not all(found):
+        raise ValueError("subsets holds a subset with no features.")
+    return [tuple(dict.fromkeys(subset)) for subset in found]

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+
+from orangecontrib.rdt.estimators import CARTClassifier, CARTVotingClassifier, ReductSelector
+from orangecontrib.rdt.estimators.cart import stratified_folds
+
+X, y = load_wine(return_X_y=True)
+SUBSETS = [[0], [1], [6]]
+
+
+def alone(subset, **params):
+    return CARTClassifier(**params).fit(X[::2, subset], y[::2]).predict_proba(X[:, subset])
+
+
+@pytest.mark.parametrize("params", [{"min_samples_leaf": 5}, {"ccp_alpha": "cv"}])
+def test_probabilities_are_the_mean_of_the_trees_on_each_subset(params):
+    vote = CARTVotingClassifier(SUBSETS, weighting="equal", **params).fit(X[::2], y[::2])
+    expected = np.mean([alone(subset, **params) for subset in SUBSETS], axis=0)
+    assert vote.predict_proba(X) == pytest.approx(expected)
+
+
+def test_the_published_vote_weighs_by_cross_validated_accuracy():
+    vote = CARTVotingClassifier.published(subsets=SUBSETS).fit(X[::2], y[::2])
+    folds = PredefinedSplit(stratified_folds(y[::2], 10, 0))
+    weights = [
+        np.mean(cross_val_predict(CARTClassifier(), X[::2, subset], y[::2], cv=folds) == y[::2])
+        for subset in SUBSETS
+    ]
+    assert vote.tree_weights_ == pytest.approx(weights)
+    votes = [np.eye(3)[alone(subset).argmax(axis=1)] for subset in SUBSETS]
+    assert vote.predict_proba(X) == pytest.approx(np.average(votes, axis=0, weights=weights))
+
+
+def test_a_repeated_subset_votes_once():
+    vote = CARTVotingClassifier([[0, 1], [1, 0], [6], [0, 1, 1]]).fit(X, y)
+    assert (vote.subsets_, vote.n_subsets_found_, len(vote.estimators_)) == ([(0, 1), (6,)], 4, 2)
+    assert vote.describe_member(0) == "x0, x1"
+
+
+def test_the_model_does_not_depend_on_the_threads():
+    one, two = (CARTVotingClassifier(n_jobs=n).fit(X[::2], y[::2]) for n in (1, 2))
+    assert (one.predict_proba(X) == two.predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("make", [CARTVotingClassifier, CARTVotingClassifier.published])
+@pytest.mark.parametrize(
+    ("rows", "labels", "expected"),
+    [
+        ([[1.0]], [0], [1]),
+        ([[1.0], [2.0]], [0, 0], [1]),
+        ([[1.0, np.nan], [1.0, np.nan]], [0, 1], [0.5, 0.5]),
+        ([[1.0], [2.0]], [0, 1], [1, 0]),
+    ],
+)
+def test_tiny_tables(make, rows, labels, expected):
+    vote = make(voting="probability").fit(rows, labels)
+    assert vote.predict_proba(rows)[0] == pytest.approx(expected)
+
+
+def test_the_search_can_be_tuned():
+    grid = GridSearchCV(
+        CARTVotingClassifier(ReductSelector(3)), {"subsets__radius": [0, 0.2]}, cv=2
+    )
+    assert grid.fit(X, y).best_estimator_.subsets.radius in (0, 0.2)
+    assert len(set(grid.cv_results_["mean_test_score"])) == 2
+
+
+@pytest.mark.parametrize("subsets", [[], [[]], [0, 1], ["x0"], "x0", 3, [[99]], [["height"]]])
+def test_invalid_subsets_are_refused(subsets):
+    with pytest.raises(ValueError, match="subsets"):
+        CARTVotingClassifier(subsets).fit(X, y)
