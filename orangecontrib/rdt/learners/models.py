@@ -17,13 +17,13 @@ from Orange.data import (
 )
 
 from ..core.dataset import Floats, Longs, no_progress
-from ..core.recount import visits_of_row
 from ..core.vote import winners
 from ..estimators.export import write_number
 from ..estimators.saving import Versioned
 from ..estimators.schema import finite_matrix
+from .forest_view import SklStandIn
 from .tables import convert_table, same_coding, without_metas
-from .view import TreeView, ViewNode
+from .view import TreeView, ViewNode, viewable
 
 
 class ForestModel(Versioned, Model):
@@ -48,7 +48,10 @@ class ForestModel(Versioned, Model):
     @instances.setter
     def instances(self, table: Table | None) -> None:
         is_placeholder = table is not None and table.attributes.get(_PLACEHOLDER)
-        self._instances = None if is_placeholder else table
+        rows = None if is_placeholder else table
+        if rows is not self._instances:
+            self._instances = rows
+            self.__dict__.pop("view", None)  # it knows where the former rows go
 
     @property
     def has_rows(self) -> bool:
@@ -58,9 +61,11 @@ class ForestModel(Versioned, Model):
     @cached_property
     def _placeholder(self) -> Table:
         # The viewers raise on an empty table.
-        domain = without_metas(self.domain)
-        X = np.full((1, len(domain.attributes)), np.nan)
-        return Table.from_numpy(domain, X, np.full(1, np.nan), attributes={_PLACEHOLDER: True})
+        X = np.full((1, len(self.domain.attributes)), np.nan)
+        metas = np.array([[meta.Unknown for meta in self.domain.metas]], dtype=object)
+        return Table.from_numpy(
+            self.domain, X, np.full(1, np.nan), metas, attributes={_PLACEHOLDER: True}
+        )
 
     def coded_rows(self, data: Table) -> Floats:
         """Return the rows of any table as the estimator takes them."""
@@ -94,12 +99,11 @@ class ForestModel(Versioned, Model):
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep a fixed list of fields, with no rows and no meta variables."""
-        domain = without_metas(self.domain)
-        is_preprocessed = self.original_domain is not self.domain
+        domain, original_domain = self._domains_without_metas()
         return {
             "estimator": self.estimator,
             "domain": domain,
-            "original_domain": without_metas(self.original_domain) if is_preprocessed else domain,
+            "original_domain": original_domain,
             "name": self.name,
             "used_vals": self.used_vals,
         }
@@ -107,8 +111,14 @@ class ForestModel(Versioned, Model):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({**state, "_instances": None, "original_data": None})
 
+    def _domains_without_metas(self) -> tuple[Domain, Domain]:
+        domain = without_metas(self.domain)
+        is_preprocessed = self.original_domain is not self.domain
+        return domain, without_metas(self.original_domain) if is_preprocessed else domain
+
     def _sibling(self, kind: type["ForestModel"], estimator: Any, name: str) -> Any:
-        model = kind(estimator, self.domain, self.original_domain)
+        """Return a model of the same features and classes that has no rows."""
+        model = kind(estimator, *self._domains_without_metas())
         model.name, model.used_vals = name, self.used_vals
         return model
 
@@ -122,14 +132,16 @@ _PLACEHOLDER = "Stands for rows that were not saved"
 class TreeModel(ForestModel, base.TreeModel):
     """One tree. Tree Viewer and Pythagorean Tree accept it."""
 
-    _view: TreeView | None = None
+    def __init__(self, estimator: Any, domain: Domain, original_domain: Domain | None = None):
+        super().__init__(estimator, viewable(domain), original_domain)
 
-    @property
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__({**state, "domain": viewable(state["domain"])})
+
+    @cached_property
     def view(self) -> TreeView:
         """The tree as Orange's viewers walk it."""
-        if self._view is None or self._view.table is not self._instances:
-            self._view = TreeView(self, self._instances)
-        return self._view
+        return TreeView(self)
 
     @property
     def root(self) -> ViewNode:
@@ -137,7 +149,7 @@ class TreeModel(ForestModel, base.TreeModel):
 
     def node_count(self) -> int:
         """Return the number of nodes that training rows reached."""
-        return len(self.estimator.tree_.nodes)
+        return max(1, int(np.count_nonzero(self.estimator.tree_.details["n_counts"])))
 
     def leaf_count(self) -> int:
         """Return the number of leaves, empty branches included."""
@@ -148,14 +160,15 @@ class TreeModel(ForestModel, base.TreeModel):
         return int(self.estimator.get_depth())
 
     def rule(self, node: ViewNode) -> list[str]:
-        """Return the conditions that lead to `node`."""
-        return node.view.rule(node)
+        """Return the conditions that lead to `node`, for the viewers' tooltips."""
+        # The viewers escape "<" and ">", but not "&".
+        return [condition.replace("&", "&amp;") for condition in node.view.rule(node)]
 
     def get_indices(self, nodes: Sequence[ViewNode]) -> Longs | None:
         """Return the rows of `instances` that reach any of `nodes`, whole or in part."""
-        if not (nodes and self.has_rows):
+        if not nodes:
             return None
-        return np.unique(np.hstack([node.subset for node in nodes]))
+        return np.unique(np.hstack([self.view.rows_in(node.index) for node in nodes]))
 
     def get_instances(self, nodes: Sequence[ViewNode]) -> Table | None:
         indices = self.get_indices(nodes)
@@ -163,8 +176,7 @@ class TreeModel(ForestModel, base.TreeModel):
 
     def path(self, row: Table) -> list[ViewNode]:
         """Return the nodes that a table's only row passes; several paths if values are missing."""
-        tree, tests = self.estimator.tree_, self.estimator.forest_.tests
-        return [self.view.node(index) for index in visits_of_row(tree, tests, self.coded_rows(row))]
+        return self.view.path(self.coded_rows(row))
 
     def write_threshold(self, feature: int, threshold: float) -> str:
         """Return a threshold exactly; a point in time as a date."""
@@ -193,19 +205,30 @@ class TreeModel(ForestModel, base.TreeModel):
         return str(self.estimator.export_text(self.write_threshold))
 
 
+class MemberModel(TreeModel):
+    """One tree of an ensemble."""
+
+    @property
+    def skl_model(self) -> SklStandIn:
+        """What Pythagorean Forest draws."""
+        return SklStandIn(self)
+
+
 class EnsembleModel(ForestModel, base.RandomForestModel):
     """Trees that vote. Pythagorean Forest and Ensemble Explorer accept it."""
 
     @cached_property
     def _trees(self) -> list[TreeModel]:
-        members = enumerate(self.estimator.estimators_, start=1)
-        return [self._sibling(TreeModel, tree, f"{self.name}, tree {i}") for i, tree in members]
+        domain = viewable(self.domain)
+        trees = self.estimator.estimators_
+        return [MemberModel(tree, domain, self.original_domain) for tree in trees]
 
     @property
     def trees(self) -> list[TreeModel]:
         """The members, each a model of its own."""
-        for tree in self._trees:
-            tree._instances = self._instances
+        for number, tree in enumerate(self._trees, start=1):
+            tree.instances, tree.used_vals = self._instances, self.used_vals
+            tree.name = f"{self.name}, tree {number}"
         return self._trees
 
     @property
