@@ -1,3 +1,9 @@
 """Orange widgets."""
 
 from ..learners import arff as arff  # for the File widget; cached discovery imports no widget
+
+NAME = "Random Trees"
+DESCRIPTION = "Random tree ensembles, their single trees, and rough-set reducts."
+ICON = "icons/Category.svg"
+BACKGROUND = "#B7E0A5"
+PRIORITY = 4.5  # between Orange's Model and Evaluate

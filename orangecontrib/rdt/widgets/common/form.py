@@ -1,0 +1,123 @@
+"""A form of parameters, with the switch between recommended and published settings."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from AnyQt.QtCore import QSignalBlocker, Signal
+from AnyQt.QtWidgets import (
+    QButtonGroup,
+    QFormLayout,
+    QGroupBox,
+    QHBoxLayout,
+    QRadioButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from .controls import Control, Flag, Params
+
+RECOMMENDED, PUBLISHED, CUSTOM = "Recommended", "As published", "Custom"
+#: The widget gives these to the learner itself; they are not settings.
+_NOT_SETTINGS = ("n_jobs", "preprocessors")
+
+
+class ParameterForm(QWidget):
+    """Edits `params`, a dict of literals that a widget keeps as one setting.
+
+    Parameters
+    ----------
+    stored
+        The saved setting. Parameters that it lacks take the recommended value.
+    recommended, published
+        Every parameter's value. With `published`, the form starts with a switch between the two,
+        which leaves the seed alone.
+    """
+
+    #: Emitted with the new `params`, once for each change.
+    changed = Signal(object)
+
+    def __init__(self, stored: Params, recommended: Params, published: Params | None = None):
+        super().__init__()
+        defaults = {k: v for k, v in recommended.items() if k not in _NOT_SETTINGS}
+        self.params = {name: stored.get(name, value) for name, value in defaults.items()}
+        self.controls: dict[str, Control] = {}
+        self.buttons: dict[str, QRadioButton] = {}
+        self._presets = {
+            title: {name: values[name] for name in defaults if name != "random_state"}
+            for title, values in ((RECOMMENDED, recommended), (PUBLISHED, published))
+            if values is not None
+        }
+        QVBoxLayout(self).setContentsMargins(0, 0, 0, 0)
+        if published is not None:
+            self._add_switch()
+
+    def add_box(self, title: str, *controls: Control, beside: bool = False) -> QFormLayout:
+        """Add a group of controls below or `beside` the last one, and return its layout."""
+        box = QGroupBox(title)
+        rows = QFormLayout(box, fieldGrowthPolicy=QFormLayout.AllNonFixedFieldsGrow)
+        for control in controls:
+            self.controls[control.name] = control
+            control.edited.connect(partial(self._edit, control.name))
+            rows.addRow(*([] if isinstance(control, Flag) else [f"{control.label}:"]), control)
+        if not beside:
+            self._last_row = QHBoxLayout()
+            self.layout().addLayout(self._last_row)
+        self._last_row.addWidget(box)
+        self._show()
+        return rows
+
+    @property
+    def preset(self) -> str:
+        """`RECOMMENDED`, `PUBLISHED` or `CUSTOM`."""
+        matches = (t for t, values in self._presets.items() if self.params | values == self.params)
+        return next(matches, CUSTOM)
+
+    def set_params(self, changes: Mapping[str, Any]) -> None:
+        """Change some parameters, as the user would."""
+        before, self.params = self.params, {**self.params, **changes}
+        self._show()
+        if self.params != before:
+            self.changed.emit(self.params)
+
+    def report_items(self) -> list[tuple[str, str]]:
+        """Return the label and value of each parameter that has an effect."""
+        items = [("Settings", self.preset)] if self.buttons else []
+        return items + [
+            (control.label, control.describe(self.params[name]))
+            for name, control in self.controls.items()
+            if control.applies(self.params)
+        ]
+
+    def _add_switch(self) -> None:
+        box = QGroupBox("Settings")
+        row, group = QHBoxLayout(box), QButtonGroup(self)
+        for title, tip in (
+            (RECOMMENDED, "The settings of this method that predict best."),
+            (PUBLISHED, "The settings of the paper that describes this method."),
+            (CUSTOM, "Marked when the settings are neither of the two."),
+        ):
+            button = self.buttons[title] = QRadioButton(title, toolTip=tip)
+            button.clicked.connect(partial(self._choose, title))
+            group.addButton(button)
+            row.addWidget(button)
+        row.addStretch()
+        self.layout().addWidget(box)
+        self._show()
+
+    def _choose(self, title: str, _checked: bool = True) -> None:
+        self.set_params(self._presets.get(title, {}))
+
+    def _edit(self, name: str, value: Any) -> None:
+        self.set_params({name: value})
+
+    def _show(self) -> None:
+        for name, control in self.controls.items():
+            with QSignalBlocker(control):
+                control.show_value(self.params[name])
+            label = control.parentWidget().layout().labelForField(control)
+            for part in filter(None, (control, label)):
+                part.setEnabled(bool(control.applies(self.params)))
+        if self.buttons:
+            self.buttons[self.preset].setChecked(True)
+            self.buttons[CUSTOM].setEnabled(self.preset == CUSTOM)

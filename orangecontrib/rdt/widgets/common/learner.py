@@ -1,0 +1,259 @@
+"""The bases of the learner widgets: one for single trees, one for ensembles."""
+
+import copy
+from functools import cache, partial
+from typing import Any
+
+from AnyQt.QtCore import QSignalBlocker
+from AnyQt.QtWidgets import QSpinBox
+from Orange.data import Table
+from Orange.util import dummy_callback
+from Orange.widgets import gui
+from Orange.widgets.settings import Setting
+from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
+from Orange.widgets.widget import Output
+from orangewidget.utils.signals import LazyValue
+
+from ...core.dataset import Progress
+from ...estimators.limits import MAX_MEMBERS
+from ...learners import EnsembleModel, TreeModel
+from ...learners.base import EnsembleLearner
+from .background import BackgroundWidget
+from .controls import Params
+from .form import ParameterForm
+from .notes import show_data_notes
+from .text import plain_label, report_data, report_items
+from .trees import MeasuredTree, TreeSender, TreeText, measure, warn_if_large
+
+#: The rules of a tree with more leaves are written only if some widget asks for them.
+_MAX_EAGER_RULES = 2_000
+
+
+class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
+    """Fits `LEARNER` in the background, then prepares one of the model's trees.
+
+    Subclasses implement `add_controls`, `chosen_tree` and `show_tree`.
+    """
+
+    LEARNER: Any
+    learner: Any
+    model: Any
+
+    #: Only in workflows: a new widget always starts from the recommended settings.
+    params: Params = Setting({}, schema_only=True)
+
+    class Error(BackgroundWidget.Error, OWBaseLearner.Error):
+        pass
+
+    class Information(BackgroundWidget.Information, OWBaseLearner.Information):
+        pass
+
+    def add_controls(self, form: ParameterForm) -> None:
+        """Add a control for each parameter."""
+        raise NotImplementedError
+
+    def chosen_tree(self) -> TreeModel:
+        """Return the tree of `model` whose rules are sent."""
+        raise NotImplementedError
+
+    def show_tree(self, tree: MeasuredTree | None) -> None:
+        """Show, and perhaps send, the chosen tree."""
+        raise NotImplementedError
+
+    @classmethod
+    def rehearse(cls, data: Table) -> None:
+        model = _fit(cls.LEARNER(), data, dummy_callback)
+        measure(model.trees[0] if isinstance(model, EnsembleModel) else model)
+        model.estimator.feature_importances_  # noqa: B018
+
+    def add_main_layout(self) -> None:
+        is_ensemble = issubclass(self.LEARNER, EnsembleLearner)
+        published = self.LEARNER.published().params if is_ensemble else None
+        self.form = ParameterForm(self.params, self.LEARNER.defaults(), published)
+        self.params = self.form.params
+        self.add_controls(self.form)
+        self.form.changed.connect(self.set_params)
+        self.controlArea.layout().addWidget(self.form)
+
+    def set_params(self, params: Params) -> None:
+        """Take the form's new parameters."""
+        self.params = params
+        self.settings_changed()
+
+    def learner_arguments(self) -> Params:
+        """Return the arguments of `LEARNER`."""
+        threads = {"n_jobs": -1} if "n_jobs" in self.LEARNER.defaults() else {}
+        return {**self.params, **threads, "preprocessors": self.preprocessors}
+
+    def create_learner(self) -> Any:
+        return self.LEARNER(**self.learner_arguments())
+
+    def handleNewSignals(self) -> None:
+        show_data_notes(self, self.data)
+        super().handleNewSignals()
+
+    def check_data(self) -> bool:
+        # Orange's own check refuses a single class. The fit names any fault besides the target's.
+        self.valid_data = False
+        if self.data is not None:
+            problem = self.learner.incompatibility_reason(self.data.domain)
+            self.Error.data_error(problem, shown=bool(problem))
+            self.valid_data = not problem
+        return self.valid_data
+
+    def update_model(self) -> None:
+        self.cancel()
+        self.Error.failed.clear()
+        self.model = None
+        if self.check_data():
+            self.start(partial(_fit, copy.copy(self.learner), self.data), self.set_model)
+        else:
+            self.set_model(None)
+
+    def set_model(self, model: Any) -> None:
+        """Take the result of a fit."""
+        self.model = model
+        if model is not None:
+            model.name = self.effective_learner_name()
+        self._send_model()
+
+    def show_failure(self, error: BaseException) -> None:
+        super().show_failure(error)
+        self.set_model(None)
+
+    def _send_model(self) -> None:
+        super()._send_model()
+        self.update_tree()
+
+    def update_tree(self) -> None:
+        """Prepare the chosen tree and its rules."""
+        if self.model is None:
+            self._set_tree((None, None))
+            self.cancel("tree")
+        else:
+            self.start(partial(_prepare, self.chosen_tree()), self._set_tree, lane="tree")
+
+    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
+        tree, rules = prepared
+        self.Outputs.rules.send(rules)
+        self.show_tree(tree)
+
+    def get_learner_parameters(self) -> list[tuple[str, str]]:
+        return self.form.report_items()
+
+    def send_report(self) -> None:
+        report_items(self, "", [("Name", self.effective_learner_name())])
+        report_items(self, "Model parameters", self.get_learner_parameters())
+        if self.outdated_settings:
+            self.report_caption("These parameters have not been applied yet.")
+        report_data(self, "Data", self.data)
+
+
+def _fit(learner: Any, data: Table, progress: Progress) -> Any:
+    model = learner(data, progress)
+    model(data[:1])  # Predictions would otherwise compile this on the GUI thread
+    if isinstance(model, EnsembleModel):
+        model.name = learner.name
+        len(model.trees)
+    return model
+
+
+def _prepare(model: TreeModel, progress: Progress) -> tuple[MeasuredTree, Any]:
+    tree = measure(model)
+    progress(1.0)
+    if tree.n_leaves <= _MAX_EAGER_RULES:
+        return tree, model.rules()
+    return tree, LazyValue[Table](cache(model.rules), length=tree.n_leaves)
+
+
+class TreeWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
+    """Learns one tree and shows it as text."""
+
+    want_main_area = True
+    resizing_enabled = True
+    mainArea_width_height_ratio = None
+
+    class Outputs(OWBaseLearner.Outputs):
+        rules = Output("Rules", Table, dynamic=False)
+
+    def add_main_layout(self) -> None:
+        super().add_main_layout()
+        gui.rubber(self.controlArea)
+        self.tree_text = TreeText(self, "Connect data to see its tree.")
+        self.mainArea.layout().addWidget(self.tree_text)
+
+    def chosen_tree(self) -> TreeModel:
+        return self.model
+
+    def show_tree(self, tree: MeasuredTree | None) -> None:
+        self.tree_text.set_tree(tree)
+
+    def _send_model(self) -> None:
+        # The model waits for `show_tree`, so that the warning comes before a viewer gets it.
+        self.update_tree()
+
+    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
+        warn_if_large(self, prepared[0], "Prune it more before linking it to a viewer.")
+        self.Outputs.model.send(self.model)
+        super()._set_tree(prepared)
+
+    def send_report(self) -> None:
+        super().send_report()
+        self.tree_text.report("Tree")
+
+
+class EnsembleWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
+    """Learns an ensemble, and sends the member that the user picks."""
+
+    #: Counted from 1, as on display.
+    tree_number: int = Setting(1, schema_only=True)
+
+    class Outputs:
+        learner = Output("Learner", EnsembleLearner, dynamic=False)
+        model = Output("Model", EnsembleModel, dynamic=False, default=True)
+        tree = Output("Tree", TreeModel, dynamic=False)
+        rules = Output("Rules", Table, dynamic=False)
+
+    def add_main_layout(self) -> None:
+        super().add_main_layout()
+        self.tree_spin = QSpinBox(minimum=1, maximum=MAX_MEMBERS, keyboardTracking=False)
+        self.tree_spin.setToolTip("The member that goes to the Tree and Rules outputs.")
+        self.tree_spin.setValue(self.tree_number)
+        self.tree_spin.valueChanged.connect(self._pick_tree)
+        self.tree_label = plain_label()
+        self.tree_sender = TreeSender(self, self.Outputs.tree)
+        rows = self.form.add_box("Tree Output")
+        rows.addRow("Tree:", self.tree_spin)
+        rows.addRow(self.tree_label)
+        rows.addRow(self.tree_sender)
+
+    def _pick_tree(self, number: int) -> None:
+        self.tree_number = number
+        if self.model is not None:
+            self.update_tree()
+
+    def set_model(self, model: Any) -> None:
+        n_trees = MAX_MEMBERS if model is None else len(model.weights)
+        with QSignalBlocker(self.tree_spin):
+            self.tree_spin.setMaximum(n_trees)
+            self.tree_spin.setSuffix("" if model is None else f" of {n_trees:,}")
+        self.tree_number = self.tree_spin.value()
+        super().set_model(model)
+
+    def chosen_tree(self) -> TreeModel:
+        tree = self.model.trees[self.tree_number - 1]
+        tree.name = f"{self.model.name}, tree {self.tree_number}"
+        return tree
+
+    def show_tree(self, tree: MeasuredTree | None) -> None:
+        self.tree_sender.send(tree)
+        mark = self.model.estimator.describe_member(self.tree_number - 1) if tree else ""
+        text = f"{tree}; {mark}" if mark else str(tree or "No model yet.")
+        self.tree_label.setText(text)
+
+    def send_report(self) -> None:
+        super().send_report()
+        if self.model is not None:
+            summary = [line.partition(": ")[::2] for line in str(self.model).split("\n", 3)[1:]]
+            member = (f"Tree {self.tree_number}", self.tree_label.text())
+            report_items(self, "Model", [("Trees", len(self.model.weights)), *summary, member])

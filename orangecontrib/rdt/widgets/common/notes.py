@@ -1,0 +1,80 @@
+"""Remarks on a table that can be learnt from, but perhaps not as its owner expects."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+from Orange.data import DiscreteVariable, Table
+from Orange.widgets.widget import OWWidget
+
+from ...learners.tables import labels_of, target_problem
+from .text import counted, listed
+
+_NUMBER = re.compile(r"[-+]?(\d+|\d{1,3}([. ]\d{3})+)?(,\d+)?([eE][-+]?\d+)?")
+#: A column is an identifier if it has this many values, and nearly one for each row.
+_MIN_IDENTIFIERS, _IDENTIFIER_SHARE = 10, 0.95
+_TEXT_ROWS_READ = 200
+
+
+def show_data_notes(widget: OWWidget, data: Table | None) -> None:
+    """Show the remarks on `data` in place of earlier ones.
+
+    They are `Information.unknown_class`, `Warning.identifiers` and `Warning.decimal_commas`.
+    """
+    n_unknown, identifiers, commas = 0, [], []
+    if data is not None and not target_problem(data.domain):
+        n_unknown = int(np.isnan(labels_of(data)).sum())
+        commas = _columns_with_decimal_commas(data)
+        identifiers = [
+            feature.name
+            for feature in data.domain.attributes
+            if feature.is_discrete and feature.name not in commas and _identifies(data, feature)
+        ]
+    unknown_text = f"{counted(n_unknown, 'row')} of unknown class left out."
+    identifier_text = (
+        f"Probably an identifier: {listed(identifiers)}.\n"
+        "Nearly every row has a value of its own, which says nothing about new rows.\n"
+        "Move it to the metas with Select Columns."
+    )
+    comma_text = (
+        f"Probably numbers with decimal commas: {listed(commas)}.\n"
+        "Orange did not read them as numbers. Load the file with CSV File Import\n"
+        "and set its decimal separator to a comma."
+    )
+    for group, name, text, shown in (
+        (widget.Information, "unknown_class", unknown_text, n_unknown),
+        (widget.Warning, "identifiers", identifier_text, identifiers),
+        (widget.Warning, "decimal_commas", comma_text, commas),
+    ):
+        group.add_message(name)
+        getattr(group, name)(text, shown=bool(shown))
+
+
+def _identifies(data: Table, feature: DiscreteVariable) -> bool:
+    # Half of the cells may be missing; a column with still fewer values need not be read.
+    if len(feature.values) < max(_MIN_IDENTIFIERS, len(data) / 2):
+        return False
+    column = data.get_column(feature)
+    known = column[~np.isnan(column)]
+    return len(np.unique(known)) >= max(_MIN_IDENTIFIERS, _IDENTIFIER_SHARE * len(known))
+
+
+def _columns_with_decimal_commas(data: Table) -> list[str]:
+    domain = data.domain
+    names = [f.name for f in domain.attributes if f.is_discrete and _are_comma_numbers(f.values)]
+    # With many different values, Orange makes such a column a text meta.
+    return names + [
+        meta.name
+        for meta in domain.metas
+        if meta.is_string and _are_comma_numbers(data.get_column(meta)[:_TEXT_ROWS_READ])
+    ]
+
+
+def _are_comma_numbers(values: Iterable[object]) -> bool:
+    has_comma = False
+    for value in values:
+        if isinstance(value, str):
+            if not _NUMBER.fullmatch(value.strip()):
+                return False
+            has_comma |= "," in value
+    return has_comma
