@@ -63,4 +63,5 @@ class _TextMessage(_BoundMsg):
         self.__dict__["formatted"] = text
 
     def __str__(self) -> str:
-        return str(self.__dict__["formatted"])
+        # A message with nothing to fill in is its own `formatted`, so `str` would recurse.
+        return str.__str__(self.__dict__["formatted"])
