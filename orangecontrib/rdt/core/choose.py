@@ -53,11 +53,16 @@ def _best_c45(scores: Records, info: Records) -> int:
 
 
 @helper
-def _best_cart(scores: Records) -> int:
-    best, best_gain = LEAF, INVALID
+def _best_cart(scores: Records, cursor: Record, at_random: bool) -> int:
+    """Return the feature of highest gain; of tied ones, the first or any."""
+    best, best_gain, n_tied = LEAF, INVALID, 0
     for feature in range(len(scores)):
-        if scores[feature].gain > best_gain + GINI_TOLERANCE:
-            best, best_gain = feature, scores[feature].gain
+        gain = scores[feature].gain
+        if gain > best_gain + GINI_TOLERANCE:
+            best, best_gain, n_tied = feature, gain, 1
+        elif at_random and gain > best_gain - GINI_TOLERANCE:
+            n_tied += 1
+            best = feature if uniform(cursor) * n_tied < 1 else best
     return best
 
 
@@ -109,10 +114,10 @@ def choose_scored(
         counts = counts_at(arena.tree, frame.node)
         score_features(search, rows, frame, counts, features, X, tests, rule)
         scores, choices, memo = search.scores, search.choices[slot], search.memo[slot]
-        is_c45 = rule.method == C45
-        choices[0].feature = (
-            _best_c45(scores, search.columns.info) if is_c45 else _best_cart(scores)
-        )
+        if rule.method == C45:
+            choices[0].feature = _best_c45(scores, search.columns.info)
+        else:
+            choices[0].feature = _best_cart(scores, arena.cursor[0], at_random)
         n_listed = _rank_candidates(scores, rule.rank_by_ratio, key, search.merits, choices[1:])
         memo.key, memo.size, memo.n_candidates = key, size, n_listed
         for i in range(n_listed + 1):

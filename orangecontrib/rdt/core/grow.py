@@ -48,7 +48,9 @@ class Plan(NamedTuple):
     """What sets the trees apart."""
 
     seeds: Longs
-    random_levels: Longs  #: how many levels of each C4.5 tree are randomised
+    random_levels: (
+        Longs  #: the levels at which C4.5 takes a candidate, and CART breaks ties, at random
+    )
     allowed: NDArray[np.bool_]  #: trees x features; with no rows, every feature is allowed
 
     def part(self, trees: slice) -> "Plan":

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
 from ..core.complexity import errors_by_alpha, pruned, pruning_path, typical_alphas
-from ..core.dataset import Dataset, Floats, Ints, Progress, no_progress
+from ..core.dataset import Dataset, Floats, Ints, Longs, Progress, no_progress
 from ..core.grow import Plan, make_plan
 from ..core.recount import count_rows
 from ..core.rule import CART, TOLERANCE, UNLIMITED, Rule
@@ -44,7 +44,7 @@ class CARTClassifier(TreeClassifier):
         "cv" takes the value with the fewest cross-validated errors.
     one_se : bool, default=False
         With "cv", take the smallest tree within one standard error of the best.
-    cv : int, default=10
+    n_folds : int, default=10
         The number of folds for "cv".
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
@@ -67,7 +67,7 @@ class CARTClassifier(TreeClassifier):
     max_depth: int | None
     ccp_alpha: float | str
     one_se: bool
-    cv: int
+    n_folds: int
     random_state: Any
 
     def __init__(
@@ -77,7 +77,7 @@ class CARTClassifier(TreeClassifier):
         max_depth: int | None = None,
         ccp_alpha: float | str = 0.0,
         one_se: bool = False,
-        cv: int = 10,
+        n_folds: int = 10,
         categorical_features: Any = None,
         random_state: Any = 0,
     ) -> None:
@@ -88,7 +88,7 @@ class CARTClassifier(TreeClassifier):
         check_integer("max_depth", self.max_depth, 1, also=(None,))
         check_number("ccp_alpha", self.ccp_alpha, 0, also=("cv",))
         check_flag("one_se", self.one_se)
-        check_integer("cv", self.cv, 2, 100)
+        check_integer("n_folds", self.n_folds, 2, 100)
         check_seed(self.random_state)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
@@ -103,10 +103,17 @@ class CARTClassifier(TreeClassifier):
         allowed: NDArray[np.bool_],
         n_jobs: int | None = 1,
         progress: Progress = no_progress,
+        seeds: Longs | None = None,
     ) -> tuple[Forest, list[float]]:
-        """Return a tree on each row of `allowed` (trees x features), and the alpha of each."""
-        plan = make_plan(np.zeros(len(allowed), np.int64))._replace(allowed=allowed)
-        share = 1 / (self.cv + 1) if self.ccp_alpha == "cv" else 1.0
+        """Return a tree on each row of `allowed` (trees x features), and the alpha of each.
+
+        With a seed for each tree, tied features are drawn at random; otherwise the first wins.
+        """
+        unseeded = make_plan(np.zeros(len(allowed), np.int64))
+        plan = (unseeded if seeds is None else make_plan(seeds, UNLIMITED))._replace(
+            allowed=allowed
+        )
+        share = 1 / (self.n_folds + 1) if self.ccp_alpha == "cv" else 1.0
         forest = grow_forest(data, self._rule(data), plan, n_jobs, portion(progress, 0, share))
         if isinstance(self.ccp_alpha, str):
             alphas = self._cross_validate(data, forest, plan, n_jobs, portion(progress, share, 1))
@@ -135,7 +142,7 @@ class CARTClassifier(TreeClassifier):
     def _cross_validate(
         self, data: Dataset, forest: Forest, plan: Plan, n_jobs: int | None, progress: Progress
     ) -> list[float]:
-        n_folds, rule = min(self.cv, len(data.y)), self._rule(data)
+        n_folds, rule = min(self.n_folds, len(data.y)), self._rule(data)
         if n_folds < 2:
             return [0.0] * forest.n_trees
         candidates = [typical_alphas(forest.tree(i)) for i in range(forest.n_trees)]

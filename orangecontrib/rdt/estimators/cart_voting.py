@@ -36,7 +36,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         Average the trees' probabilities, or count their votes.
     min_samples_leaf, max_depth, ccp_alpha, one_se
         As in `CARTClassifier`. By default the trees are not pruned.
-    cv : int, default=10
+    n_folds : int, default=10
         The number of folds for ``weighting="accuracy"`` and ``ccp_alpha="cv"``.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
@@ -64,7 +64,7 @@ class CARTVotingClassifier(EnsembleClassifier):
     weighting: str
     voting: str
     ccp_alpha: float | str
-    cv: int
+    n_folds: int
     random_state: Any
     n_jobs: int | None
 
@@ -78,7 +78,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         max_depth: int | None = None,
         ccp_alpha: float | str = 0.0,
         one_se: bool = False,
-        cv: int = 10,
+        n_folds: int = 10,
         categorical_features: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -114,7 +114,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         for row, subset in zip(allowed, distinct.values(), strict=True):
             row[list(subset)] = True
 
-        n_rounds = 1 + self.cv * (self.weighting == "accuracy")
+        n_rounds = 1 + self.n_folds * (self.weighting == "accuracy")
         grown = _SEARCHED + (1 - _SEARCHED) / n_rounds
         forest, _ = self._cart().grow(
             data, allowed, self.n_jobs, portion(progress, _SEARCHED, grown)
@@ -142,7 +142,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         self, data: Dataset, allowed: NDArray[np.bool_], progress: Progress
     ) -> Floats | None:
         """Return each subset's cross-validated accuracy; None if there is nothing to go by."""
-        n_folds, correct = min(self.cv, len(data.y)), np.zeros(len(allowed))
+        n_folds, correct = min(self.n_folds, len(data.y)), np.zeros(len(allowed))
         folds = stratified_folds(data.y, n_folds, self.random_state)
         for fold in range(n_folds if n_folds > 1 else 0):
             stage = portion(progress, fold / n_folds, (fold + 1) / n_folds)

@@ -21,7 +21,7 @@ class OWCART(TreeWidget):
         form.add_box("Tree", *cost_complexity_controls())
         form.add_box(
             "Cross-Validated Pruning",
-            Number("cv", "Folds", 2, 100, applies=cross_validates),
+            Number("n_folds", "Folds", 2, 100, applies=cross_validates),
             one_se_control(),
             seed_control(applies=cross_validates),
         )

@@ -1,0 +1,81 @@
+"""The estimators among scikit-learn's tools, and with its kinds of input."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_wine
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from orangecontrib.rdt.estimators import (
+    C45Classifier,
+    CARTClassifier,
+    RandomC45EnsembleClassifier,
+    RandomDecisionTreeClassifier,
+)
+
+ESTIMATORS = [
+    C45Classifier(),
+    CARTClassifier(),
+    RandomC45EnsembleClassifier(10),
+    RandomDecisionTreeClassifier(20),
+]
+each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: type(e).__name__)
+
+
+@parametrize_with_checks(ESTIMATORS)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@each_estimator
+def test_grid_search_over_a_pipeline(estimator):
+    pipeline = make_pipeline(StandardScaler(), clone(estimator))
+    name = "max_depth" if "max_depth" in estimator.get_params() else "min_samples_leaf"
+    good, bad = (20, 1) if name == "max_depth" else (1, 50)
+    key = f"{pipeline.steps[-1][0]}__{name}"
+    search = GridSearchCV(pipeline, {key: [bad, good]}, cv=3).fit(*load_wine(return_X_y=True))
+    assert search.best_params_ == {key: good}
+    assert search.best_score_ > 0.8
+
+
+@each_estimator
+def test_every_way_to_give_nominal_columns_agrees(estimator):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"kind": rng.choice(["a", "b", "c", None], 90), "size": rng.random(90)})
+    y = np.where((frame.kind == "b") ^ (frame["size"] > 0.7), "yes", "no")
+    codes = frame.assign(kind=frame.kind.map({"a": 10, "b": 20, "c": 35}))
+    expected = clone(estimator).fit(frame, y).predict_proba(frame)
+    for X, nominal in [
+        (frame.astype({"kind": "category", "size": "Float64"}), None),
+        (frame.astype({"kind": "string"}), None),
+        (codes, ["kind"]),
+        (codes.to_numpy(), [0]),
+        (frame.to_numpy(), [True, False]),
+        (frame.to_numpy().tolist(), [0]),
+    ]:
+        fitted = clone(estimator).set_params(categorical_features=nominal).fit(X, y)
+        np.testing.assert_array_equal(fitted.predict_proba(X), expected)
+
+
+@each_estimator
+def test_categories_are_matched_by_name(estimator):
+    def frame(values, categories):
+        return pd.DataFrame({"x": pd.Categorical(values, categories)})
+
+    fitted = clone(estimator).fit(frame(list("pqr") * 9, list("pqr")), [0, 1, 2] * 9)
+    probabilities = fitted.predict_proba(frame(list("qrz"), list("zrq")))
+    assert probabilities[:2].argmax(axis=1).tolist() == [1, 2]
+    np.testing.assert_allclose(probabilities[2], 1 / 3)
+
+
+@each_estimator
+def test_each_parameter_is_refused_by_name(estimator):
+    X, y = load_wine(return_X_y=True)
+    for name in estimator.get_params():
+        for value in ("nonsense", -2.5, np.nan):
+            with pytest.raises(ValueError, match=name):
+                clone(estimator).set_params(**{name: value}).fit(X, y)

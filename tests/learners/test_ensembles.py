@@ -1,0 +1,127 @@
+"""What defines the random C4.5 ensemble and random decision trees."""
+
+from collections import Counter
+
+import numpy as np
+import pytest
+from Orange.data import Table
+from scipy.stats import chisquare, kstest
+
+from orangecontrib.rdt.estimators import coverage_probability, trees_for_confidence
+from orangecontrib.rdt.learners import (
+    C45Learner,
+    RandomC45EnsembleLearner,
+    RandomDecisionTreeLearner,
+)
+from tests.core import c45_reference
+from tests.tables import class_totals, make_table, random_table, routed
+
+HEART = Table("heart_disease")
+
+
+def test_split_depth_0_gives_copies_of_the_standard_tree():
+    trees = RandomC45EnsembleLearner.published(split_depth=0)(HEART).trees
+    assert {str(tree) for tree in trees} == {str(C45Learner()(HEART))}
+
+
+def test_the_standard_tree_comes_first():
+    texts = [str(tree) for tree in RandomC45EnsembleLearner.published()(HEART).trees]
+    assert texts[0] == str(C45Learner()(HEART))
+    assert len(texts) == 11 and len(set(texts)) > 6
+
+
+@pytest.mark.parametrize("ranking", ["gain", "gain_ratio"])
+def test_random_nodes_take_a_candidate_and_deeper_ones_the_best(ranking):
+    table, by = HEART[:110], int(ranking == "gain_ratio")
+    settings = {"n_estimators": 4, "split_depth": 2, "prune": False, "ranking": ranking}
+    for tree in RandomC45EnsembleLearner.published(**settings)(table).trees[1:]:
+        for node, path, weights in routed(tree, table):
+            if not node.children:
+                continue
+            scored = c45_reference.scores(table, weights)
+            own = scored[node.attr_idx]
+            if len(path) < 2:
+                assert own[0] > 0
+                assert sum(pair[by] > own[by] + 1e-9 for pair in scored.values()) < 3
+            else:
+                assert own[1] == pytest.approx(c45_reference.best_ratio(table, scored), abs=1e-5)
+
+
+def test_candidates_are_taken_equally_often():
+    learner = RandomC45EnsembleLearner.published(n_estimators=801, n_candidates=4, prune=False)
+    roots = Counter(tree.root.attr_idx for tree in learner(HEART).trees[1:])
+    scored = c45_reference.scores(HEART, np.ones(len(HEART)))
+    assert set(roots) == set(sorted(scored, key=scored.get)[-4:])
+    assert chisquare(list(roots.values())).pvalue > 0.01
+
+
+@pytest.mark.parametrize("max_depth, reuse", [("auto", False), ("auto", True), (3, True)])
+def test_random_trees_keep_their_rules(max_depth, reuse):
+    table = HEART[~np.isnan(HEART.X).any(axis=1)]
+    learner = RandomDecisionTreeLearner(n_estimators=5, max_depth=max_depth, reuse_numeric=reuse)
+    paths = []
+    for tree in learner(table).trees:
+        for node, path, weights in routed(tree, table):
+            np.testing.assert_array_equal(node.value, class_totals(table, weights))
+            paths.append(path)
+    repeated = {f for path in paths for f in path if path.count(f) > 1}
+    assert all(table.domain[f].is_continuous for f in repeated) and bool(repeated) == reuse
+    if max_depth == "auto":
+        assert max(len(set(path)) for path in paths) == 13 // 2
+    else:
+        assert max(map(len, paths)) == max_depth
+
+
+def test_random_tests_are_uniform_and_blind_to_the_classes():
+    iris = Table("iris")
+    learner = RandomDecisionTreeLearner(n_estimators=800, max_depth=1)
+    roots = [tree.root for tree in learner(iris).trees]
+    assert chisquare(np.bincount([root.attr_idx for root in roots])).pvalue > 0.01
+    low, span = iris.X.min(axis=0), np.ptp(iris.X, axis=0)
+    shares = [(root.threshold - low[root.attr_idx]) / span[root.attr_idx] for root in roots]
+    assert kstest(shares, "uniform").pvalue > 0.01
+    shuffled = make_table(iris.X, np.random.default_rng(0).permutation(iris.Y))
+    assert [t.root.threshold for t in learner(shuffled).trees] == [r.threshold for r in roots]
+
+
+def test_averaging_and_voting_match_sums_over_the_members():
+    for learner in (RandomC45EnsembleLearner(), RandomDecisionTreeLearner.published()):
+        model = learner(HEART[::2])
+        mean = np.mean([tree(HEART, tree.Probs) for tree in model.trees], axis=0)
+        np.testing.assert_allclose(model(HEART, model.Probs), mean)
+    model = RandomC45EnsembleLearner.published()(HEART[::2])
+    shares = np.mean([np.eye(2)[tree(HEART).astype(int)] for tree in model.trees], axis=0)
+    np.testing.assert_allclose(model(HEART, model.Probs), shares)
+
+
+def test_the_number_of_trees_follows_from_the_confidence():
+    assert coverage_probability(2, 3) == 7 / 8
+    assert trees_for_confidence(2, 7 / 8) == 3 and trees_for_confidence(2, 0.88) == 4
+    assert trees_for_confidence(1, 0.99) == 1
+    n_trees = len(RandomDecisionTreeLearner(confidence=0.9)(HEART).trees)
+    assert 1 - (12 / 13) ** (n_trees - 1) < 0.9 <= 1 - (12 / 13) ** n_trees
+
+
+@pytest.mark.parametrize("kind", [RandomC45EnsembleLearner, RandomDecisionTreeLearner])
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_one_seed_gives_one_model_on_any_number_of_threads(kind, missing):
+    table = random_table(3, missing, 1500)
+
+    def fitted(**settings):
+        model = kind(n_estimators=40, **settings)(table)
+        forest = model.estimator.forest_
+        return forest.nodes.tobytes(), forest.counts.tobytes(), model(table, model.Probs).tobytes()
+
+    assert fitted(n_jobs=1) == fitted(n_jobs=2) == fitted(n_jobs=7) != fitted(random_state=1)
+
+
+def test_random_trees_tell_useful_features_from_noise():
+    X = np.random.default_rng(0).normal(size=(600, 12))
+    importances = RandomDecisionTreeLearner().score_data(make_table(X, X[:, 0] + X[:, 1] > 0))[0]
+    assert importances[:2].min() > 10 * importances[2:].max()
+
+
+def test_laplace_smoothing():
+    table = make_table([[0]] * 6 + [[1]] * 4, [0] * 6 + [1] * 4, n_values=[3])
+    probabilities = C45Learner(laplace=True)(table).predict(np.array([[0], [2], [np.nan]]))
+    np.testing.assert_allclose(probabilities[:, 0], [7 / 8, 7 / 12, 0.6 * 7 / 8 + 0.4 / 6])
