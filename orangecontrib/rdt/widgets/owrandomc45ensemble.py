@@ -4,7 +4,7 @@ from ..learners import RandomC45EnsembleLearner
 from .common.controls import Choice, Number, Params, seed_control
 from .common.form import ParameterForm
 from .common.learner import EnsembleWidget
-from .common.options import j48_controls, trees_control
+from .common.options import j48_controls, trees_control, voting_control
 
 
 def _is_random(params: Params) -> bool:
@@ -50,12 +50,7 @@ class OWRandomC45Ensemble(EnsembleWidget):
                 tip="What makes a feature one of the best.",
                 applies=_is_random,
             ),
-            Choice(
-                "voting",
-                "Voting",
-                {"probability": "Mean probability", "majority": "Majority"},
-                tip="Average the trees' probabilities, or count their votes.",
-            ),
+            voting_control(),
             seed_control(applies=_is_random),
         )
         form.add_box("Each Tree", *j48_controls(), beside=True)

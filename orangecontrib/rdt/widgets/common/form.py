@@ -64,7 +64,7 @@ class ParameterForm(QWidget):
             self._last_row = QHBoxLayout()
             self.layout().addLayout(self._last_row)
         self._last_row.addWidget(box)
-        self._show()
+        self.refresh()
         return rows
 
     @property
@@ -76,7 +76,7 @@ class ParameterForm(QWidget):
     def set_params(self, changes: Mapping[str, Any]) -> None:
         """Change some parameters, as the user would."""
         before, self.params = self.params, {**self.params, **changes}
-        self._show()
+        self.refresh()
         if self.params != before:
             self.changed.emit(self.params)
 
@@ -103,7 +103,7 @@ class ParameterForm(QWidget):
             row.addWidget(button)
         row.addStretch()
         self.layout().addWidget(box)
-        self._show()
+        self.refresh()
 
     def _choose(self, title: str, _checked: bool = True) -> None:
         self.set_params(self._presets.get(title, {}))
@@ -111,7 +111,8 @@ class ParameterForm(QWidget):
     def _edit(self, name: str, value: Any) -> None:
         self.set_params({name: value})
 
-    def _show(self) -> None:
+    def refresh(self) -> None:
+        """Show `params`, and enable the controls that apply."""
         for name, control in self.controls.items():
             with QSignalBlocker(control):
                 control.show_value(self.params[name])

@@ -22,7 +22,7 @@ from .background import BackgroundWidget
 from .controls import Params
 from .form import ParameterForm
 from .notes import show_data_notes
-from .text import plain_label, report_data, report_items
+from .text import as_html, clipped, plain_label, report_data, report_items
 from .trees import MeasuredTree, TreeSender, TreeText, measure, warn_if_large
 
 #: The rules of a tree with more leaves are written only if some widget asks for them.
@@ -63,13 +63,17 @@ class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: i
     @classmethod
     def rehearse(cls, data: Table) -> None:
         model = _fit(cls.LEARNER(), data, dummy_callback)
-        measure(model.trees[0] if isinstance(model, EnsembleModel) else model)
-        model.estimator.feature_importances_  # noqa: B018
+        tree = measure(model.trees[0] if isinstance(model, EnsembleModel) else model).model
+        tree.get_indices([tree.root])  # a viewer does this on the GUI thread
+
+    @classmethod
+    def presets(cls) -> tuple[Params, Params | None]:
+        """Return the recommended settings and, if there are any, the published ones."""
+        is_ensemble = issubclass(cls.LEARNER, EnsembleLearner)
+        return cls.LEARNER.defaults(), cls.LEARNER.published().params if is_ensemble else None
 
     def add_main_layout(self) -> None:
-        is_ensemble = issubclass(self.LEARNER, EnsembleLearner)
-        published = self.LEARNER.published().params if is_ensemble else None
-        self.form = ParameterForm(self.params, self.LEARNER.defaults(), published)
+        self.form = ParameterForm(self.params, *self.presets())
         self.params = self.form.params
         self.add_controls(self.form)
         self.form.changed.connect(self.set_params)
@@ -153,8 +157,7 @@ def _fit(learner: Any, data: Table, progress: Progress) -> Any:
     model = learner(data, progress)
     model(data[:1])  # Predictions would otherwise compile this on the GUI thread
     if isinstance(model, EnsembleModel):
-        model.name = learner.name
-        len(model.trees)
+        len(model.trees)  # they are made on first use
     return model
 
 
@@ -220,6 +223,7 @@ class EnsembleWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         self.tree_spin.setToolTip("The member that goes to the Tree and Rules outputs.")
         self.tree_spin.setValue(self.tree_number)
         self.tree_spin.valueChanged.connect(self._pick_tree)
+        self._member = ""
         self.tree_label = plain_label()
         self.tree_sender = TreeSender(self, self.Outputs.tree)
         rows = self.form.add_box("Tree Output")
@@ -241,19 +245,22 @@ class EnsembleWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         super().set_model(model)
 
     def chosen_tree(self) -> TreeModel:
-        tree = self.model.trees[self.tree_number - 1]
-        tree.name = f"{self.model.name}, tree {self.tree_number}"
-        return tree
+        return self.model.trees[self.tree_number - 1]
 
     def show_tree(self, tree: MeasuredTree | None) -> None:
         self.tree_sender.send(tree)
         mark = self.model.estimator.describe_member(self.tree_number - 1) if tree else ""
-        text = f"{tree}; {mark}" if mark else str(tree or "No model yet.")
-        self.tree_label.setText(text)
+        self._member = f"{tree}; {clipped(mark, 1000)}" if mark else str(tree or "No model yet.")
+        self.tree_label.setText(clipped(self._member, 70))
+        self.tree_label.setToolTip(as_html(self._member))
 
     def send_report(self) -> None:
         super().send_report()
         if self.model is not None:
-            summary = [line.partition(": ")[::2] for line in str(self.model).split("\n", 3)[1:]]
-            member = (f"Tree {self.tree_number}", self.tree_label.text())
-            report_items(self, "Model", [("Trees", len(self.model.weights)), *summary, member])
+            sizes = [tree.node_count() for tree in self.model.trees]
+            items = [
+                ("Trees", f"{len(sizes):,}"),
+                ("Nodes per tree", f"{min(sizes):,} to {max(sizes):,}"),
+                (f"Tree {self.tree_number}", self._member),
+            ]
+            report_items(self, "Model", items)

@@ -3,12 +3,18 @@
 from typing import Any
 
 from ...estimators.limits import MAX_MEMBERS
-from .controls import Control, Flag, Number, Params
+from .controls import Choice, Control, Flag, Number, Params
 
 
 def trees_control(tip: str = "", **options: Any) -> Number:
     """Return the control of `n_estimators`."""
     return Number("n_estimators", "Number of trees", 1, MAX_MEMBERS, tip=tip, **options)
+
+
+def voting_control() -> Choice:
+    """Return the control of `voting`."""
+    texts = {"probability": "Mean probability", "majority": "Majority"}
+    return Choice("voting", "Voting", texts, tip="Average the probabilities, or count the votes.")
 
 
 def j48_controls() -> list[Control]:

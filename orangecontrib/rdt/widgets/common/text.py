@@ -29,9 +29,15 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def listed(names: Iterable[str], most: int = 3) -> str:
     """Return the first few names in quotes, and how many more there are."""
-    quoted = [f"'{name}'" for name in names]
+    quoted = [f"'{clipped(name, 60)}'" for name in names]
     more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more
+
+
+def clipped(text: str, length: int) -> str:
+    """Return `text` on one line of at most `length` characters."""
+    line = " ".join(text.split())
+    return line if len(line) <= length else line[: length - 1] + "…"
 
 
 def report_items(widget: OWWidget, title: str, items: Iterable[tuple[str, Any]]) -> None:

@@ -22,8 +22,6 @@ from .text import counted, plain_label
 
 #: Tree Viewer takes about a second for each thousand nodes, on the GUI thread.
 MAX_VIEWER_NODES = 3_000
-#: Pythagorean Tree recurses, and fails somewhat deeper than this.
-MAX_VIEWER_DEPTH = 250
 #: Past these the text would take seconds to write. Indentation grows with leaves times depth.
 MAX_TEXT_LEAVES, MAX_TEXT_INDENTS = 50_000, 5_000_000
 MAX_SHOWN_LINES, MAX_REPORTED_LINES = 2_000, 500
@@ -44,25 +42,21 @@ class MeasuredTree:
 
     @property
     def suits_viewers(self) -> bool:
-        return self.n_nodes <= MAX_VIEWER_NODES and self.depth <= MAX_VIEWER_DEPTH
+        return self.n_nodes <= MAX_VIEWER_NODES
 
 
 def measure(model: TreeModel) -> MeasuredTree:
-    """Measure a tree and route its rows for the viewers. This may compile: call it in a job."""
-    tree = MeasuredTree(model, model.node_count(), model.leaf_count(), model.depth())
-    if tree.suits_viewers:
-        len(model.root.subset)
-    return tree
+    """Return a tree with its size. This may compile: call it in a job."""
+    return MeasuredTree(model, model.node_count(), model.leaf_count(), model.depth())
 
 
 def warn_if_large(widget: OWWidget, tree: MeasuredTree | None, remedy: str) -> None:
     """Show `Warning.large_tree` if the viewers cannot cope with `tree`; otherwise clear it."""
-    widget.Warning.add_message("large_tree", "A tree of {} nodes and depth {} {}")
+    widget.Warning.add_message("large_tree", "A tree of {:,} nodes would freeze Tree Viewer.\n{}")
     if tree is None or tree.suits_viewers:
         widget.Warning.large_tree.clear()
     else:
-        text = f"would freeze Tree Viewer.\n{remedy}"
-        widget.Warning.large_tree(f"{tree.n_nodes:,}", f"{tree.depth:,}", text)
+        widget.Warning.large_tree(tree.n_nodes, remedy)
 
 
 class TreeSender(QPushButton):

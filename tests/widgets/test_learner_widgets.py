@@ -1,0 +1,365 @@
+"""Each learner widget on its own."""
+
+import ast
+import pickle
+from unittest.mock import patch
+
+import numpy as np
+from AnyQt.QtWidgets import QApplication
+from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
+from Orange.preprocess import PreprocessorList, SelectBestFeatures
+from Orange.widgets.tests import base
+from Orange.widgets.tests.base import ParameterMapping
+from orangewidget.utils.signals import summarize
+from orangewidget.workflow.widgetsscheme import user_message_from_state
+
+from orangecontrib.rdt.learners import C45Learner, ReductSearch
+from orangecontrib.rdt.widgets.common import learner, trees
+from orangecontrib.rdt.widgets.common.compiling import rehearsal
+from orangecontrib.rdt.widgets.common.controls import Flag, Number
+from orangecontrib.rdt.widgets.common.form import CUSTOM, PUBLISHED, RECOMMENDED
+from orangecontrib.rdt.widgets.owc45tree import OWC45Tree
+from orangecontrib.rdt.widgets.owcart import OWCART
+from orangecontrib.rdt.widgets.owcartvoting import OWCARTVoting
+from orangecontrib.rdt.widgets.owrandomc45ensemble import OWRandomC45Ensemble
+from orangecontrib.rdt.widgets.owrandomdecisiontree import OWRandomDecisionTree
+
+from .support import noise, rendered, report_of, settle, shown
+
+IRIS, HEART = Table("iris"), Table("heart_disease")
+AWKWARD = '<b>a & "b", 温度</b>'
+
+
+def awkward_table():
+    domain = Domain(
+        [DiscreteVariable(AWKWARD, ["<i>", "x &amp; y"])],
+        DiscreteVariable("<u>size", ["<15.75", ">=15.75"]),
+    )
+    return Table.from_numpy(domain, np.arange(20.0)[:, None] % 2, np.arange(20) % 2)
+
+
+def mapping_of(control):
+    """Tell Orange's tests how to work a control, and which values to try."""
+
+    def get_value():
+        if isinstance(control, Flag):
+            return control.box.isChecked()
+        chosen = control.values[control.combo.currentIndex()]
+        is_number = isinstance(control, Number) and chosen not in control.special
+        return control.spin.value() if is_number else chosen
+
+    def set_value(value):
+        if isinstance(control, Flag):
+            control.box.setChecked(value)
+        elif isinstance(control, Number) and value not in control.special:
+            is_given = get_value() not in control.special
+            control.spin.blockSignals(not is_given)
+            control.spin.setValue(value)
+            control.spin.blockSignals(False)
+            if not is_given:
+                control.combo.activated.emit(len(control.special))
+        else:
+            control.combo.activated.emit(control.values.index(value))
+
+    if isinstance(control, Number):
+        low = control.spin.minimum()
+        values = [*control.special, low, low + 2 if isinstance(low, int) else 0.5]
+    else:
+        values = [True, False] if isinstance(control, Flag) else control.values
+    return ParameterMapping(control.name, control, values, get_value, set_value)
+
+
+class LearnerWidgetTests(base.WidgetLearnerTestMixin):
+    """Orange's own tests of a learner widget, and what all of ours share."""
+
+    def setUp(self):
+        self.widget = self.create_widget(self.WIDGET)
+        rehearsal(self.WIDGET.rehearse).result()  # Orange's tests do not wait for a compiler
+        self.init()
+        learnt = self.WIDGET.LEARNER.defaults()
+        self.parameters = [
+            mapping_of(c) for n, c in self.widget.form.controls.items() if n in learnt
+        ]
+
+    def wait_until_stop_blocking(self, widget=None, wait=None):
+        settle(widget or self.widget)
+
+    def output(self, name):
+        settle(self.widget)
+        return self.get_output(getattr(self.widget.Outputs, name))
+
+    def give(self, data):
+        self.send_signal(self.widget.Inputs.data, data)
+        settle(self.widget)
+
+    def test_starts_with_the_learners_defaults(self):
+        made = self.output("learner")
+        for name, value in self.WIDGET.LEARNER.defaults().items():
+            assert made.params[name] == (-1 if name == "n_jobs" else value)
+
+    def test_every_parameter_has_a_control(self):
+        assert set(self.widget.form.controls) == set(self.widget.params)
+
+    def test_model_is_the_scripted_one(self):
+        self.give(HEART)
+        expected = self.WIDGET.LEARNER()(HEART)
+        np.testing.assert_array_equal(self.output("model")(HEART, 1), expected(HEART, 1))
+
+    def test_settings_are_literal_and_come_back(self):
+        for parameter in self.parameters:
+            parameter.set_value(parameter.values[-1])
+        stored = self.widget.settingsHandler.pack_data(self.widget)
+        assert stored["__version__"] == 1
+        again = self.create_widget(self.WIDGET, stored_settings=ast.literal_eval(repr(stored)))
+        assert again.create_learner().params == self.output("learner").params
+        assert self.create_widget(self.WIDGET, reset_default_settings=False).params != again.params
+
+    def test_bad_data_names_the_cause_and_clears_the_outputs(self):
+        domain = IRIS.domain
+        unknown, infinite = IRIS.copy(), IRIS.copy()
+        with unknown.unlocked(), infinite.unlocked():
+            unknown.Y[:], infinite.X[3, 1] = np.nan, np.inf
+        for data, cause in (
+            (IRIS.transform(Domain(domain.attributes)), "no target"),
+            (Table("housing"), "numeric"),
+            (IRIS[:0], "no rows"),
+            (IRIS.transform(Domain([], domain.class_var)), "no features"),
+            (unknown, "class"),
+            (infinite, "sepal width"),
+        ):
+            self.give(IRIS)
+            assert not shown(self.widget, "Error") and self.output("rules") is not None
+            self.give(data)
+            (message,) = shown(self.widget, "Error")
+            assert cause in message
+            for signal in self.widget.get_signals("outputs"):
+                assert (self.get_output(signal) is None) == (signal.name != "Learner")
+        self.give(None)
+        assert not shown(self.widget, "Error")
+
+    def test_one_class_is_learnt(self):
+        self.give(IRIS[:50])
+        assert not self.output("model")(IRIS).any()
+
+    def test_rows_of_unknown_class_get_a_note(self):
+        data = IRIS.copy()
+        with data.unlocked():
+            data.Y[:7] = np.nan
+        self.give(data)
+        assert "7 rows of unknown class left out." in shown(self.widget, "Information")
+        assert np.isclose(self.output("rules").get_column("Coverage").sum(), 143)
+        self.give(IRIS)
+        assert not self.widget.Information.unknown_class.is_shown()
+
+    def test_names_stay_text(self):
+        self.widget.name_line_edit.setText("<s>mine")
+        self.widget.learner_name_changed()
+        self.give(awkward_table())
+        report = report_of(self.widget)
+        assert all(text in report for text in (AWKWARD, "<u>size", "<s>mine"))
+        for name in ("learner", "model"):
+            assert "<s>mine" in rendered(summarize(self.output(name)).details)
+
+        target = ContinuousVariable(AWKWARD)
+        self.give(Table.from_numpy(Domain(IRIS.domain.attributes, target), IRIS.X, IRIS.Y))
+        assert AWKWARD in self.widget.message_bar.summarize().text
+        assert AWKWARD in rendered(user_message_from_state(self.widget.Error).contents)
+
+    def test_many_classes_and_features(self):
+        self.give(noise(78, 3000, 26))
+        assert self.output("model") is not None
+        assert self.widget.sizeHint().width() < 1000 and len(report_of(self.widget)) < 50_000
+
+    def test_changes_wait_for_apply(self):
+        self.give(IRIS)
+        before = self.output("model")
+        self.widget.controls.auto_apply.setChecked(False)
+        parameter = self.parameters[0]
+        parameter.set_value(next(v for v in parameter.values if v != parameter.get_value()))
+        assert self.output("model") is before and self.widget.Warning.outdated_learner.is_shown()
+        self.click_apply()
+        assert self.output("model") not in (None, before)
+
+
+class TreeWidgetTests(LearnerWidgetTests):
+    def test_text_is_shown_copied_and_reported(self):
+        self.give(awkward_table())
+        text = str(self.output("model"))
+        assert "<15.75" in text and self.widget.tree_text.view.toPlainText() == text
+        self.widget.tree_text.copy_button.click()
+        assert QApplication.clipboard().text() == text
+        assert all(line in report_of(self.widget) for line in text.splitlines()[:5])
+        self.give(None)
+        assert not self.widget.tree_text.view.toPlainText()
+
+    def test_a_long_text_is_cut_on_screen_but_copied_whole(self):
+        with patch.object(trees, "MAX_SHOWN_LINES", 10):
+            self.give(HEART)
+        text, lines = (
+            str(self.output("model")),
+            self.widget.tree_text.view.toPlainText().split("\n"),
+        )
+        assert lines[:10] == text.splitlines()[:10]
+        assert f"{len(text.splitlines()) - 10} more lines" in lines[10]
+        self.widget.tree_text.copy_button.click()
+        assert QApplication.clipboard().text() == text
+
+    def test_a_huge_tree_is_sent_with_a_warning_and_its_rules_on_demand(self):
+        with (
+            patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_TEXT_LEAVES=5),
+            patch.object(learner, "_MAX_EAGER_RULES", 5),
+        ):
+            self.give(HEART)
+        assert self.widget.Warning.large_tree.is_shown()
+        assert "too large" in self.widget.tree_text.view.toPlainText()
+        assert len(self.output("rules")) == self.output("model").leaf_count()
+
+
+class EnsembleWidgetTests(LearnerWidgetTests):
+    def test_switch_sets_everything_in_one_fit_and_keeps_the_seed(self):
+        form = self.widget.form
+        form.controls["random_state"].spin.setValue(7)
+        assert form.buttons[RECOMMENDED].isChecked()
+        with patch.object(self.widget, "apply", wraps=self.widget.apply) as apply:
+            form.buttons[PUBLISHED].click()
+        apply.assert_called_once()
+        published = self.WIDGET.LEARNER.published(random_state=7, n_jobs=-1)
+        assert self.output("learner").params == published.params
+        assert PUBLISHED in report_of(self.widget)
+
+        form.set_params({"max_depth" if "max_depth" in form.params else "split_depth": 17})
+        assert form.buttons[CUSTOM].isChecked()
+        form.buttons[RECOMMENDED].click()
+        assert (
+            self.output("learner").params == self.WIDGET.LEARNER(random_state=7, n_jobs=-1).params
+        )
+
+    def test_picking_a_member_does_not_refit(self):
+        self.give(HEART)
+        model = self.output("model")
+        assert self.output("tree") is model.trees[0]
+        self.widget.tree_spin.setValue(3)
+        tree = self.output("tree")
+        assert self.output("model") is model and tree is model.trees[2]
+        assert tree.name == f"{self.WIDGET.name}, tree 3"
+        assert list(self.output("rules").metas[:, 0]) == list(tree.rules().metas[:, 0])
+
+    def test_a_saved_member_past_the_end_gives_the_last(self):
+        self.widget = self.create_widget(self.WIDGET, stored_settings={"tree_number": 9000})
+        self.give(IRIS)
+        assert self.output("tree") is self.output("model").trees[-1]
+
+    def test_a_large_member_waits_for_a_click(self):
+        with patch.object(trees, "MAX_VIEWER_NODES", 5):
+            self.give(HEART)
+            assert self.output("tree") is None and self.widget.Warning.large_tree.is_shown()
+            self.widget.tree_sender.click()
+        assert self.output("tree") is self.output("model").trees[0]
+        assert not self.widget.Warning.large_tree.is_shown()
+
+    def test_saved_outputs_hold_no_metas(self):
+        names = np.array([[f"patient {i}"] for i in range(len(IRIS))], dtype=object)
+        self.give(IRIS.add_column(StringVariable("name"), names[:, 0], to_metas=True))
+        for name in ("model", "tree"):
+            assert b"patient" not in pickle.dumps(self.output(name))
+
+
+class TestC45Tree(TreeWidgetTests, base.WidgetTest):
+    WIDGET = OWC45Tree
+
+    def test_options_of_pruning_need_pruning(self):
+        controls = self.widget.form.controls
+        assert controls["confidence"].isEnabled() and "Confidence factor" in report_of(self.widget)
+        controls["prune"].box.click()
+        assert not controls["confidence"].isEnabled()
+        assert "Confidence factor" not in report_of(self.widget)
+
+    def test_an_invalid_saved_setting_is_refused_by_name(self):
+        stored = {"params": {"confidence": "high", "retired": 1}}
+        self.widget = self.create_widget(self.WIDGET, stored_settings=stored)
+        self.give(IRIS)
+        assert "confidence must be" in shown(self.widget, "Error")[0]
+
+
+class TestCART(TreeWidgetTests, base.WidgetTest):
+    WIDGET = OWCART
+
+    def test_cross_validation_shows_its_choice(self):
+        self.widget.form.set_params({"ccp_alpha": "cv"})
+        self.give(HEART)
+        alpha = self.output("model").estimator.ccp_alpha_
+        assert alpha > 0 and f"{alpha:.3g}" in self.widget.tree_text.size_label.text()
+
+
+class TestRandomC45Ensemble(EnsembleWidgetTests, base.WidgetTest):
+    WIDGET = OWRandomC45Ensemble
+
+    def test_the_standard_tree_comes_first(self):
+        self.widget.form.buttons[PUBLISHED].click()
+        self.give(HEART)
+        assert str(self.output("tree")) == str(C45Learner()(HEART))
+        assert "standard tree" in self.widget.tree_label.text()
+
+
+class TestRandomDecisionTree(EnsembleWidgetTests, base.WidgetTest):
+    WIDGET = OWRandomDecisionTree
+
+    def test_shows_what_the_rules_give(self):
+        self.widget.form.buttons[PUBLISHED].click()
+        self.widget.form.set_params({"confidence": 0.95})
+        self.give(IRIS)
+        assert len(self.output("model").trees) == 11
+        text = self.widget.rules_label.text()
+        assert all(part in text for part in ("k: 4", "N: 11", "2 different", f"{1 - 0.75**11:.4f}"))
+
+    def test_rules_count_the_features_left_by_a_preprocessor(self):
+        self.send_signal(
+            self.widget.Inputs.preprocessor, PreprocessorList([SelectBestFeatures(k=3)])
+        )
+        self.give(HEART)
+        assert "k: 3\n" in self.widget.rules_label.text()
+
+    def test_too_many_trees_are_refused(self):
+        self.widget.form.set_params({"confidence": 0.999})
+        self.give(noise(10, 3000))
+        assert "Lower the confidence" in shown(self.widget, "Error")[0]
+
+
+class TestCARTVoting(EnsembleWidgetTests, base.WidgetTest):
+    WIDGET = OWCARTVoting
+
+    def connect(self, subsets):
+        self.send_signal(self.widget.Inputs.subsets, subsets)
+        settle(self.widget)
+
+    def test_says_when_it_runs_its_own_search(self):
+        self.give(HEART)
+        assert self.widget.Information.default_search.is_shown()
+        self.connect(ReductSearch(5)(HEART))
+        assert not shown(self.widget, "Information", "Warning")
+        self.connect(None)
+        assert self.widget.Information.default_search.is_shown()
+
+    def test_uses_the_subsets_on_display(self):
+        subsets = ReductSearch(6, random_state=3)(HEART)
+        self.give(HEART)
+        self.connect(subsets)
+        features = HEART.domain.attributes
+        used = {frozenset(features[i] for i in s) for s in self.output("model").estimator.subsets_}
+        assert used == {frozenset(subset.features) for subset in subsets}
+
+    def test_fixed_subsets_get_a_warning_also_in_the_report(self):
+        subsets, warning = ReductSearch(5)(HEART), self.widget.Warning.fixed_subsets
+        self.connect(subsets.select([1, 2]))
+        assert "by hand" in str(warning) and "too high" in report_of(self.widget)
+        self.connect(subsets)
+        assert not warning.is_shown()
+        self.widget.form.set_params({"repeat_search": False})
+        assert warning.is_shown() and self.output("learner").search is None
+
+    def test_subsets_of_absent_columns_are_refused(self):
+        self.give(IRIS)
+        subsets = ReductSearch(2)(HEART)
+        self.connect(subsets)
+        assert subsets[0].features[0].name in shown(self.widget, "Error")[0]
+        assert self.output("model") is None
