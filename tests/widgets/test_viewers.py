@@ -6,7 +6,6 @@ import pickle
 
 import joblib
 import numpy as np
-from AnyQt.QtGui import QTextDocumentFragment
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
 from Orange.preprocess import Continuize, Discretize, Impute, Normalize
 from Orange.widgets.tests.base import WidgetTest
@@ -23,9 +22,7 @@ from orangecontrib.rdt.learners import (
 from orangecontrib.rdt.learners.forest_view import MAX_THUMBNAIL_NODES
 from orangecontrib.rdt.learners.view import MAX_DRAWN_DEPTH
 
-
-def plain(html):
-    return QTextDocumentFragment.fromHtml(html).toPlainText()
+from .reading import plain
 
 
 def holed(name, share=0.3):

@@ -104,7 +104,7 @@ class ViewNode(Node):
         if not self.children:
             return ContinuousVariable(f"… {self.view.shape.size[self.index] - 1:,} more nodes")
         variable = self.view.model.domain.attributes[self.attr_idx]
-        name = escape(variable.name, quote=False)
+        name = variable.name.replace("&", "&amp;").replace("<", "&lt;")
         return variable if name == variable.name else variable.renamed(name)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from orangewidget.utils.signals import PartialSummary, summarize
 
-from ...learners import EnsembleModel, TreeModel
+from ...learners import EnsembleModel, FeatureSubsets, TreeModel
 from ...learners.base import EstimatorLearner
 from .text import as_html, counted
 
@@ -20,3 +20,12 @@ def _summarize_tree(model: TreeModel) -> PartialSummary:
 @summarize.register
 def _summarize_ensemble(model: EnsembleModel) -> PartialSummary:
     return PartialSummary("🄼", as_html(f"{model.name}: {counted(len(model.weights), 'tree')}"))
+
+
+@summarize.register
+def _summarize_subsets(subsets: FeatureSubsets) -> PartialSummary:
+    origin = "with their search" if subsets.search else "picked by hand"
+    details = (
+        f"{counted(len(subsets), 'feature subset')} {origin}; {subsets.n_distinct:,} different"
+    )
+    return PartialSummary(len(subsets), details)

@@ -1,0 +1,278 @@
+"""The Ensemble Explorer widget."""
+
+from functools import partial
+from html import escape
+from typing import Any, NamedTuple
+
+import numpy as np
+from AnyQt.QtCore import QSignalBlocker, Qt
+from AnyQt.QtWidgets import QSplitter, QVBoxLayout, QWidget
+from Orange.data import Table
+from Orange.data.table import DomainTransformationError
+from Orange.widgets.settings import Setting
+from Orange.widgets.widget import Input, Msg, Output, OWWidget
+
+from ..core.dataset import Progress, no_progress
+from ..estimators.parallel import portion
+from ..learners import EnsembleModel, RandomDecisionTreeLearner, TreeModel
+from ..learners.analysis import (
+    Member,
+    Poll,
+    count_training_rows,
+    describe_members,
+    poll,
+    with_votes,
+)
+from .common.background import BackgroundWidget
+from .common.learner import _prepare as measure_with_rules
+from .common.plots import Page, Pages
+from .common.table import Column, SortableTable
+from .common.text import counted, plain_label, report_data, report_items
+from .common.trees import MeasuredTree, TreeSender, TreeText
+from .explorer.pages import AccuracyPage, DiversityPage
+from .explorer.row import RowPage, tell_row
+
+_COLUMNS = [
+    Column("Tree", "The order in which the members were grown.", "d"),
+    Column("Root", "The feature that the tree tests first."),
+    Column("Nodes", "The size of the tree.", ",d"),
+    Column("Depth", "The number of tests on its longest path.", "d"),
+    Column("Weight", "Its share of the vote.", ".1%"),
+    Column("Accuracy", "Of this tree alone, on the rows named above the table.", ".1%"),
+    Column("Notes", "The tree's feature subset, or the mark of the standard tree."),
+]
+_NO_MEMBER = -1
+
+
+class Findings(NamedTuple):
+    """All that the widget knows of a model; the last three need rows."""
+
+    model: EnsembleModel
+    members: list[Member]
+    data: Table | None = None  #: the rows, with their votes
+    poll: Poll | None = None
+    n_seen: int = 0  #: how many of them the model was trained on
+
+
+def examine(model: EnsembleModel, data: Table | None, progress: Progress) -> Findings:
+    """Describe the members, and have them vote on `data`."""
+    members = describe_members(model, portion(progress, 0, 0.1))
+    if data is None:
+        return Findings(model, members)
+    try:
+        votes = poll(model, data, portion(progress, 0.1, 1))
+    except DomainTransformationError as error:
+        raise ValueError(error) from error  # a refusal, to be shown without a traceback
+    marked = with_votes(model, data, votes)
+    return Findings(model, members, marked, votes, count_training_rows(model, data))
+
+
+class OWEnsembleExplorer(BackgroundWidget):
+    """Shows the members of an ensemble, and how they vote."""
+
+    name = "Ensemble Explorer"
+    description = "See the trees of an ensemble, how much they differ, and how they vote."
+    icon = "icons/EnsembleExplorer.svg"
+    priority = 70
+    keywords = "ensemble explorer, forest, members, votes, margin, diversity, kappa, rules"
+    graph_name = "pages.graph"
+    want_control_area = False
+
+    class Inputs:
+        model = Input("Ensemble", EnsembleModel)
+        test_data = Input("Test Data", Table)
+
+    class Outputs:
+        tree = Output("Tree", TreeModel, dynamic=False)
+        votes = Output("Data with Votes", Table, default=True, dynamic=False)
+        rules = Output("Rules", Table, dynamic=False)
+
+    class Warning(OWWidget.Warning):
+        seen_rows = Msg("{:,} of the {:,} test rows are training rows: accuracies are optimistic.")
+
+    class Information(BackgroundWidget.Information):
+        training_data = Msg(
+            "Accuracies are on the training data, so they are optimistic.\n"
+            "Connect Test Data, such as the Remaining Data of a Data Sampler."
+        )
+
+    #: Both are indices. Where the input has no such member or row, the last one is shown.
+    member: int = Setting(0, schema_only=True)
+    row: int = Setting(0, schema_only=True)
+    page: int = Setting(0, schema_only=True)
+
+    @classmethod
+    def rehearse(cls, data: Table) -> None:
+        model = RandomDecisionTreeLearner(n_estimators=2)(data)
+        examine(model, data, no_progress)
+        tell_row(model, data, 0, 0, no_progress)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.model: EnsembleModel | None = None
+        self.test_data: Table | None = None
+        self.findings: Findings | None = None
+
+        self.summary = plain_label()
+        self.table = SortableTable(_COLUMNS, SortableTable.SingleSelection)
+        self.table.picked.connect(self._pick)
+        self.tree_sender = TreeSender(self, self.Outputs.tree)
+        left = QWidget()
+        layout = QVBoxLayout(left)
+        layout.setContentsMargins(0, 0, 0, 0)
+        for part in self.summary, self.table, self.tree_sender:
+            layout.addWidget(part)
+
+        self.accuracy, self.diversity, self.one_row = AccuracyPage(), DiversityPage(), RowPage()
+        self.tree_text = TreeText(self, "Select a tree to read it.")
+        self.tree_page = Page("Tree", None, self.tree_text)
+        self.pages = Pages([self.accuracy, self.diversity, self.one_row, self.tree_page], self.page)
+        self.pages.currentChanged.connect(partial(setattr, self, "page"))
+        for page in self.accuracy, self.one_row:
+            # Selecting redraws the plot, which must not happen within its own mouse event.
+            page.picked.connect(self._select, Qt.QueuedConnection)
+        self.one_row.spin.valueChanged.connect(self._pick_row)
+        self.one_row.disputed_button.clicked.connect(self._go_to_disputed_row)
+
+        splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
+        splitter.addWidget(left)
+        splitter.addWidget(self.pages)
+        splitter.setSizes([1000, 1000])
+        self.mainArea.layout().addWidget(splitter)
+        self.resize(1200, 600)
+        self._show_findings(None)
+
+    @Inputs.model
+    def set_model(self, model: EnsembleModel | None) -> None:
+        self.model = model
+
+    @Inputs.test_data
+    def set_test_data(self, data: Table | None) -> None:
+        self.test_data = data
+
+    def handleNewSignals(self) -> None:
+        self.cancel()
+        self.Error.failed.clear()
+        if self.model is None:
+            self._set_findings(None)
+            return
+        self._show_findings(None)
+        data = self.test_data
+        if data is None and self.model.has_rows:
+            data = self.model.instances
+        self.start(partial(examine, self.model, data), self._set_findings, self._fail)
+
+    def _fail(self, error: BaseException) -> None:
+        self.show_failure(error)
+        self._set_findings(None)
+
+    def _set_findings(self, findings: Findings | None) -> None:
+        self._show_findings(findings)
+        self.Outputs.votes.send(findings.data if findings else None)
+        self._prepare_tree()
+
+    @property
+    def shown_member(self) -> int:
+        """The index of the selected member; -1 if there is none."""
+        return min(self.member, len(self.findings.members) - 1) if self.findings else _NO_MEMBER
+
+    def _show_findings(self, findings: Findings | None) -> None:
+        self.findings = findings
+        members, votes = (findings.members, findings.poll) if findings else ([], None)
+        scores = votes.scores if votes else None
+        own = scores.members if scores else np.full(len(members), np.nan)
+        rows = [(i + 1, *member[:-1], own[i], member.note) for i, member in enumerate(members)]
+        self.table.set_rows(rows, [self.shown_member] if self.shown_member >= 0 else [])
+
+        n_rows, n_seen = (len(votes.labels), findings.n_seen) if findings and votes else (0, 0)
+        self.Information.training_data(shown=bool(scores) and self.test_data is None)
+        is_leaky = bool(scores and n_seen) and self.test_data is not None
+        self.Warning.seen_rows(n_seen, n_rows, shown=is_leaky)
+        summary = f"Accuracy is on {self._source()}." if scores else self._source()
+        if findings:
+            summary = f"{findings.model.name}: {counted(len(members), 'tree')}. {summary}"
+        self.summary.setText(summary)
+
+        spin = self.one_row.spin
+        with QSignalBlocker(spin):
+            spin.setMaximum(max(1, n_rows))
+            spin.setSuffix(f" of {n_rows:,}" if n_rows else "")
+            spin.setValue(self.row + 1)
+        for control in spin, self.one_row.disputed_button:
+            control.setEnabled(bool(n_rows))
+        self.one_row.clear("" if n_rows else self._source())
+        self._show_member()
+
+    def _source(self) -> str:
+        """Name the rows that were scored, or say why there are none."""
+        findings = self.findings
+        if findings is None:
+            return "" if self.model else "Connect the model of an ensemble."
+        if findings.poll is None:
+            return "This model carries no rows. Connect Test Data to score it."
+        if findings.poll.scores is None:
+            return "No row has a known class, so nothing can be scored."
+        n_rows = findings.poll.scores.n_rows
+        if findings.n_seen == len(findings.poll.labels):
+            return f"the training data ({counted(n_rows, 'row')}, optimistic)"
+        return counted(n_rows, "test row") + " (some seen in training)" * bool(findings.n_seen)
+
+    def _select(self, member: int) -> None:
+        if self.findings and member < len(self.findings.members):
+            self.table.select([member])
+
+    def _pick(self, rows: list[int]) -> None:
+        self.member = rows[0] if rows else _NO_MEMBER
+        self._show_member()
+        self._prepare_tree()
+
+    def _show_member(self) -> None:
+        findings, member = self.findings, self.shown_member
+        scores = findings.poll.scores if findings and findings.poll else None
+        for page in self.accuracy, self.diversity:
+            page.draw(scores, member, self._source())
+        self.tree_text.set_tree(None)
+        self.tree_page.caption.setText(f"Tree {member + 1}" if member >= 0 else "")
+        self._follow_row()
+
+    def _prepare_tree(self) -> None:
+        if self.findings is None or self.shown_member < 0:
+            self.cancel("tree")
+            self._set_tree((None, None))
+        else:
+            tree = self.findings.model.trees[self.shown_member]
+            self.start(partial(measure_with_rules, tree), self._set_tree, lane="tree")
+
+    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
+        tree, rules = prepared
+        self.tree_sender.send(tree)
+        self.Outputs.rules.send(rules)
+        self.tree_text.set_tree(tree)
+
+    def _pick_row(self, number: int) -> None:
+        self.row = number - 1
+        self._follow_row()
+
+    def _go_to_disputed_row(self) -> None:
+        if self.findings and self.findings.poll:
+            self.one_row.spin.setValue(int(self.findings.poll.margins.argmin()) + 1)
+
+    def _follow_row(self) -> None:
+        if self.findings is None or self.findings.poll is None:
+            return
+        model, data = self.findings.model, self.findings.data
+        work = partial(tell_row, model, data, self.one_row.spin.value() - 1, self.shown_member)
+        draw = partial(self.one_row.draw, model, data, self.findings.poll)
+        self.start(work, draw, lane="row", holds_outputs=False)
+
+    def send_report(self) -> None:
+        if self.findings is None:
+            return
+        report_items(self, "", [("Ensemble", self.summary.text())])
+        report_data(self, "Test data", self.test_data)
+        for page in self.accuracy, self.diversity, self.one_row:
+            page.report(self)
+        if path := self.one_row.path.toPlainText():
+            self.report_raw(f"<pre>{escape(path)}</pre>")
+        self.table.report(self, "Members")
+        self.tree_text.report(self.tree_page.caption.text())

@@ -1,0 +1,1 @@
+"""The parts of the Rough-Set Reduct widget."""

@@ -1,0 +1,97 @@
+"""The figures behind Ensemble Explorer, against plain computations."""
+
+import doctest
+
+import numpy as np
+import pytest
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.preprocess import Discretize
+from sklearn.metrics import cohen_kappa_score
+
+from orangecontrib.rdt.learners import (
+    CARTVotingLearner,
+    RandomC45EnsembleLearner,
+    RandomDecisionTreeLearner,
+    analysis,
+)
+from orangecontrib.rdt.learners.analysis import path_of_row, poll, votes_on_row, with_votes
+
+IRIS = Table("iris")
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        RandomC45EnsembleLearner.published(),
+        RandomC45EnsembleLearner(n_estimators=7, laplace=True, preprocessors=[Discretize()]),
+        RandomDecisionTreeLearner(n_estimators=7),
+        CARTVotingLearner.published(),
+    ],
+)
+def test_a_poll_agrees_with_the_members_asked_one_by_one(learner, monkeypatch):
+    monkeypatch.setattr(analysis, "_CELLS_PER_BLOCK", 1)  # several blocks
+    data, rng = Table("heart_disease").copy(), np.random.default_rng(0)
+    with data.unlocked():
+        data.X[rng.random(data.X.shape) < 0.1] = np.nan
+        data.Y[::11] = np.nan
+        data.set_weights(rng.integers(3, size=len(data)))
+    model = learner(data[:150])
+    result, known = poll(model, data), ~np.isnan(data.Y)
+    weights, truth = data.W[known], data.Y[known]
+    votes = np.array([tree(data) for tree in model.trees]).astype(int)
+    np.testing.assert_array_equal(result.predictions, model(data))
+    np.testing.assert_array_equal(votes_on_row(model, data[5:6]), votes[:, 5])
+    shares = np.average(np.eye(2)[votes], axis=0, weights=model.weights)
+    np.testing.assert_allclose(result.shares, shares)
+    np.testing.assert_allclose(result.margins, abs(shares[:, 1] - shares[:, 0]), atol=1e-12)
+    expected = (shares[:, 1] - shares[:, 0]) * (2 * data.Y - 1)
+    np.testing.assert_allclose(result.true_margins, expected, atol=1e-12)
+
+    scores, votes = result.scores, votes[:, known]
+    accuracies = np.average(votes == truth, axis=1, weights=weights)
+    np.testing.assert_allclose(scores.members, accuracies)
+    answers = np.array([tree(data[known], tree.Probs) for tree in model.trees])
+    answers = np.eye(2)[votes] if model.estimator.majority_ else answers
+    for n, accuracy in enumerate(scores.curve, start=1):
+        mean = np.average(answers[:n], axis=0, weights=model.weights[:n])
+        assert accuracy == pytest.approx(
+            np.average((mean[:, 1] > 0.5 + 1e-9) == truth, weights=weights)
+        )
+    assert len(scores.pairs) == len(votes) * (len(votes) - 1) // 2
+    for (a, b), kappa, error in zip(scores.pairs, scores.kappas, scores.errors, strict=True):
+        assert kappa == pytest.approx(cohen_kappa_score(votes[a], votes[b], sample_weight=weights))
+        assert error == pytest.approx(1 - (accuracies[a] + accuracies[b]) / 2)
+
+
+def test_classes_are_matched_by_name_and_a_new_one_is_a_mistake():
+    model = RandomDecisionTreeLearner(n_estimators=5)(IRIS)
+    setosa, versicolor, _ = IRIS.domain.class_var.values
+    target = DiscreteVariable("iris", ("new", versicolor, setosa))
+    other = Table.from_numpy(Domain(IRIS.domain.attributes, target), IRIS.X, 2 - IRIS.Y)
+    result = poll(model, other)
+    assert result.scores.curve[-1] == pytest.approx((model(IRIS) == IRIS.Y)[:100].sum() / 150)
+    assert (result.true_margins[100:] < 0).all()
+
+
+def test_votes_are_added_without_touching_the_input():
+    model = RandomDecisionTreeLearner(n_estimators=5)(IRIS)
+    once = with_votes(model, IRIS, poll(model, IRIS))
+    twice = with_votes(model, once, poll(model, once))
+    assert not IRIS.domain.metas
+    assert len(twice.domain.metas) == 2 * len(once.domain.metas) == 12
+    np.testing.assert_array_equal(twice.ids, IRIS.ids)
+    np.testing.assert_allclose(once.metas[:, -3:].astype(float).sum(axis=1), 1)
+
+
+def test_the_ends_of_a_divided_path_make_up_the_prediction():
+    tree, row = RandomC45EnsembleLearner.published()(IRIS).trees[0], IRIS[70:71].copy()
+    with row.unlocked():
+        row.X[0, 3] = np.nan
+    ends = [step for step in path_of_row(tree, row) if not step.node.branches]
+    assert len(ends) > 1
+    mixed = sum(step.fraction * step.node.value / step.node.value.sum() for step in ends)
+    np.testing.assert_allclose(mixed, tree(row, tree.Probs)[0])
+
+
+def test_the_example():
+    assert doctest.testmod(analysis) == (0, 4)

@@ -1,0 +1,181 @@
+"""The Ensemble Explorer widget."""
+
+import pickle
+from unittest.mock import patch
+
+import numpy as np
+from AnyQt.QtCore import Qt
+from Orange.data import DiscreteVariable, Domain, Table
+from Orange.widgets.tests.base import WidgetTest
+
+from orangecontrib.rdt.learners import (
+    CARTVotingLearner,
+    RandomC45EnsembleLearner,
+    RandomDecisionTreeLearner,
+)
+from orangecontrib.rdt.widgets.common import trees
+from orangecontrib.rdt.widgets.owensembleexplorer import OWEnsembleExplorer
+
+from .reading import cells, plain, report_of, ticks
+
+HEART = Table("heart_disease")
+TRAIN, TEST = HEART[::2], HEART[1::2]
+
+
+class TestExplorer(WidgetTest):
+    def setUp(self):
+        self.widget = self.create_widget(OWEnsembleExplorer)
+        self.model = RandomC45EnsembleLearner.published()(TRAIN)
+
+    def settle(self):
+        self.process_events(lambda: not self.widget.is_busy, timeout=120_000)
+
+    def explore(self, model, data=None):
+        inputs = self.widget.Inputs
+        self.send_signals([(inputs.model, model), (inputs.test_data, data)], widget=self.widget)
+        self.settle()
+
+    def output(self, name):
+        self.settle()
+        return self.get_output(getattr(self.widget.Outputs, name), widget=self.widget)
+
+    def test_the_members_of_every_ensemble(self):
+        for kind in RandomC45EnsembleLearner, RandomDecisionTreeLearner, CARTVotingLearner:
+            model = kind.published()(TRAIN)
+            self.explore(model, TEST)
+            expected = [
+                [
+                    str(i + 1),
+                    tree.root.attr.name,
+                    str(tree.node_count()),
+                    str(tree.depth()),
+                    f"{model.weights[i] / model.weights.sum():.1%}",
+                    f"{np.mean(tree(TEST) == TEST.Y):.1%}",
+                    model.estimator.describe_member(i),
+                ]
+                for i, tree in enumerate(model.trees)
+            ]
+            self.assertEqual(cells(self.widget.table), expected)
+            caption = self.widget.accuracy.caption.text()
+            self.assertIn(
+                f"151 test rows, the ensemble is {np.mean(model(TEST) == TEST.Y):.1%}", caption
+            )
+            np.testing.assert_array_equal(
+                self.output("votes").get_column("Prediction"), model(TEST)
+            )
+
+    def test_the_selected_member_goes_out_and_is_saved(self):
+        self.explore(self.model, TEST)
+        self.assertIs(self.output("tree"), self.model.trees[0])
+        self.widget.table.sortByColumn(0, Qt.DescendingOrder)
+        self.widget.table.selectRow(1)
+        tree = self.model.trees[-2]
+        self.assertIs(self.output("tree"), tree)
+        self.assertEqual(len(self.output("rules")), tree.leaf_count())
+        self.assertEqual(self.widget.tree_text.text, str(tree))
+        settings = self.widget.settingsHandler.pack_data(self.widget)
+        self.widget = self.create_widget(OWEnsembleExplorer, stored_settings=settings)
+        self.explore(self.model)
+        self.assertIs(self.output("tree"), tree)
+        self.widget.table.clearSelection()
+        self.assertIsNone(self.output("tree"))
+        self.assertIsNone(self.output("rules"))
+
+    def test_a_click_on_a_point_selects_its_member(self):
+        self.explore(self.model, TEST)
+        points = self.widget.accuracy.plot.plotItem.items[1]
+        points.sigClicked.emit(points, points.points()[4:5], None)
+        self.process_events(lambda: self.widget.member == 4)
+        self.assertIs(self.output("tree"), self.model.trees[4])
+
+    def test_a_large_member_waits_for_the_button(self):
+        with patch.object(trees, "MAX_VIEWER_NODES", 3):
+            self.explore(self.model)
+        self.assertIsNone(self.output("tree"))
+        self.assertTrue(self.widget.Warning.large_tree.is_shown())
+        self.widget.tree_sender.click()
+        self.assertIs(self.output("tree"), self.model.trees[0])
+
+    def test_it_says_when_the_rows_were_trained_on(self):
+        widget = self.widget
+        reread = Table.from_numpy(TRAIN.domain, TRAIN.X, TRAIN.Y)
+        for data, words, informs, warns in [
+            (None, "training data", True, False),
+            (reread, "training data", False, True),
+            (HEART, "some seen in training", False, True),
+            (TEST, "151 test rows.", False, False),
+        ]:
+            self.explore(self.model, data)
+            self.assertIn(words, widget.summary.text())
+            self.assertEqual(widget.Information.training_data.is_shown(), informs)
+            self.assertEqual(widget.Warning.seen_rows.is_shown(), warns)
+
+    def test_one_row(self):
+        self.explore(self.model, TEST)
+        page = self.widget.one_row
+        page.disputed_button.click()
+        row = page.spin.value() - 1
+        margins = self.output("votes").get_column("Margin")
+        self.assertEqual(margins[row], margins.min())
+        votes = np.array([tree(TEST[row]) for tree in self.model.trees])
+        lines = zip(ticks(page.plot, "left"), page.plot.plotItem.items, strict=False)
+        for name, squares in lines:
+            label = HEART.domain.class_var.values.index(name)
+            np.testing.assert_array_equal(squares.getData()[0], np.flatnonzero(votes == label) + 1)
+            color = squares.opts["brush"].color().getRgb()[:3]
+            self.assertEqual(color, tuple(HEART.domain.class_var.colors[label]))
+        _, *tests, leaf = page.path.toPlainText().splitlines()
+        path = self.model.trees[0].path(TEST[row : row + 1])
+        for line, node in zip(tests, path[:-1], strict=True):
+            self.assertTrue(line.startswith(node.attr.name))
+        self.assertTrue(leaf.startswith("Leaf"))
+
+    def test_a_loaded_model_needs_test_data(self):
+        loaded = pickle.loads(pickle.dumps(self.model))
+        self.explore(loaded)
+        self.assertIn("Connect Test Data", self.widget.summary.text())
+        self.assertEqual({row[5] for row in cells(self.widget.table)}, {""})
+        self.assertIsNone(self.output("votes"))
+        self.assertEqual(str(self.output("tree")), str(self.model.trees[0]))
+        self.explore(loaded, TEST)
+        self.assertEqual(len(self.output("votes")), len(TEST))
+
+    def test_awkward_inputs(self):
+        unlabelled = TEST.transform(Domain(TEST.domain.attributes[:5]))
+        one_tree = RandomDecisionTreeLearner(n_estimators=1)(Table("iris")[:1])
+        for model, data in (
+            (self.model, unlabelled),
+            (self.model, TEST.to_sparse()),
+            (one_tree, None),
+        ):
+            self.explore(model, data)
+            self.assertFalse(self.widget.Error.active)
+            self.assertIsNotNone(self.output("votes"))
+            self.assertIn("Members", report_of(self.widget))
+
+    def test_bad_input_names_its_cause_and_clears_the_outputs(self):
+        for model, data, cause in [
+            (self.model, Table("iris"), "none of the model's features"),
+            (self.model, TEST[:0], "no rows"),
+            (None, TEST, None),
+        ]:
+            self.explore(self.model, TEST)
+            self.explore(model, data)
+            self.assertEqual(self.widget.Error.failed.is_shown(), cause is not None)
+            self.assertIn(cause or "", str(self.widget.Error.failed))
+            for name in "tree", "votes", "rules":
+                self.assertIsNone(self.output(name))
+
+    def test_names_stay_text_in_the_report(self):
+        feature = DiscreteVariable("<i>年龄&amp;", ("<a>", "b"))
+        domain = Domain([feature], DiscreteVariable("y", ("<15.75", "x")))
+        rows = np.arange(20.0) % 2
+        model = RandomC45EnsembleLearner(n_estimators=3)(
+            Table.from_numpy(domain, rows[:, None], rows)
+        )
+        model.name = "<b>mine"
+        self.explore(model)
+        report = report_of(self.widget)
+        self.assertEqual(report.count("<img"), 3)
+        for text in "<b>mine: 3 trees", "predicts '<15.75'", "<i>年龄&amp; = <a>: <15.75 (10.0)":
+            self.assertIn(text, plain(report))
