@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Input, Msg
 
 from ..learners import CARTVotingLearner, FeatureSubsets, ReductSearch
@@ -32,10 +33,10 @@ class OWCARTVoting(EnsembleWidget):
 
     subsets: FeatureSubsets | None = None
 
-    class Inputs(EnsembleWidget.Inputs):
+    class Inputs(OWBaseLearner.Inputs):
         subsets = Input("Feature Subsets", FeatureSubsets)
 
-    class Warning(EnsembleWidget.Warning):
+    class Warning(OWBaseLearner.Warning):
         fixed_subsets = Msg(
             "{}, so cross-validated scores will be too high.\n"
             "The subsets were chosen with the test rows in view. Test only on data\n"
