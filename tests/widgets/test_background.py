@@ -154,7 +154,7 @@ class TestCancellingAFit(base.GuiTest):
 
         self.canvas = self.enterContext(open_canvas())
         source = self.canvas.add(Source)
-        self.widget = self.canvas.add(OWCART, params={"ccp_alpha": "cv", "cv": 100})
+        self.widget = self.canvas.add(OWCART, params={"ccp_alpha": "cv", "n_folds": 100})
         self.link = self.canvas.link("Source", "Data", "CART")
         self.canvas.run()
         rehearsal(OWCART.rehearse).result()

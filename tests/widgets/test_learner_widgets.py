@@ -14,7 +14,7 @@ from orangewidget.utils.signals import summarize
 from orangewidget.workflow.widgetsscheme import user_message_from_state
 
 from orangecontrib.rdt.learners import C45Learner, ReductSearch
-from orangecontrib.rdt.widgets.common import learner, trees
+from orangecontrib.rdt.widgets.common import trees
 from orangecontrib.rdt.widgets.common.compiling import rehearsal
 from orangecontrib.rdt.widgets.common.controls import Flag, Number
 from orangecontrib.rdt.widgets.common.form import CUSTOM, PUBLISHED, RECOMMENDED
@@ -205,10 +205,7 @@ class TreeWidgetTests(LearnerWidgetTests):
         assert QApplication.clipboard().text() == text
 
     def test_a_huge_tree_is_sent_with_a_warning_and_its_rules_on_demand(self):
-        with (
-            patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_TEXT_LEAVES=5),
-            patch.object(learner, "_MAX_EAGER_RULES", 5),
-        ):
+        with patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_TEXT_LEAVES=5, MAX_EAGER_RULES=5):
             self.give(HEART)
         assert self.widget.Warning.large_tree.is_shown()
         assert "too large" in self.widget.tree_text.view.toPlainText()

@@ -82,7 +82,7 @@ class OWCARTVoting(EnsembleWidget):
             ),
             voting_control(),
             Number(
-                "cv",
+                "n_folds",
                 "Folds",
                 2,
                 100,

@@ -1,7 +1,7 @@
 """The bases of the learner widgets: one for single trees, one for ensembles."""
 
 import copy
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 from AnyQt.QtCore import QSignalBlocker
@@ -12,7 +12,6 @@ from Orange.widgets import gui
 from Orange.widgets.settings import Setting
 from Orange.widgets.utils.owlearnerwidget import OWBaseLearner
 from Orange.widgets.widget import Output
-from orangewidget.utils.signals import LazyValue
 
 from ...core.dataset import Progress
 from ...estimators.limits import MAX_MEMBERS
@@ -24,9 +23,7 @@ from .form import ParameterForm
 from .notes import show_data_notes
 from .text import as_html, clipped, plain_label, report_data, report_items
 from .trees import MeasuredTree, TreeSender, TreeText, measure, warn_if_large
-
-#: The rules of a tree with more leaves are written only if some widget asks for them.
-_MAX_EAGER_RULES = 2_000
+from .trees import measure_with_rules as _prepare
 
 
 class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
@@ -159,14 +156,6 @@ def _fit(learner: Any, data: Table, progress: Progress) -> Any:
     if isinstance(model, EnsembleModel):
         len(model.trees)  # they are made on first use
     return model
-
-
-def _prepare(model: TreeModel, progress: Progress) -> tuple[MeasuredTree, Any]:
-    tree = measure(model)
-    progress(1.0)
-    if tree.n_leaves <= _MAX_EAGER_RULES:
-        return tree, model.rules()
-    return tree, LazyValue[Table](cache(model.rules), length=tree.n_leaves)
 
 
 class TreeWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]

@@ -1,6 +1,7 @@
 """Showing one tree as text, and sending it to Orange's viewers."""
 
 from dataclasses import dataclass
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -14,8 +15,11 @@ from AnyQt.QtWidgets import (
     QVBoxLayout,
     QWidget,
 )
+from Orange.data import Table
 from Orange.widgets.widget import Output, OWWidget
+from orangewidget.utils.signals import LazyValue
 
+from ...core.dataset import Progress
 from ...learners import TreeModel
 from .background import BackgroundWidget
 from .text import counted, plain_label
@@ -24,6 +28,8 @@ from .text import counted, plain_label
 MAX_VIEWER_NODES = 3_000
 #: Past these the text would take seconds to write. Indentation grows with leaves times depth.
 MAX_TEXT_LEAVES, MAX_TEXT_INDENTS = 50_000, 5_000_000
+#: The rules of a tree with more leaves are written only if some widget asks for them.
+MAX_EAGER_RULES = 2_000
 MAX_SHOWN_LINES, MAX_REPORTED_LINES = 2_000, 500
 
 
@@ -48,6 +54,15 @@ class MeasuredTree:
 def measure(model: TreeModel) -> MeasuredTree:
     """Return a tree with its size. This may compile: call it in a job."""
     return MeasuredTree(model, model.node_count(), model.leaf_count(), model.depth())
+
+
+def measure_with_rules(model: TreeModel, progress: Progress) -> tuple[MeasuredTree, Any]:
+    """Return a measured tree, and what to send as its rules."""
+    tree = measure(model)
+    progress(1.0)
+    if tree.n_leaves <= MAX_EAGER_RULES:
+        return tree, model.rules()
+    return tree, LazyValue[Table](cache(model.rules), length=tree.n_leaves)
 
 
 def warn_if_large(widget: OWWidget, tree: MeasuredTree | None, remedy: str) -> None:
