@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from ..core.dataset import Dataset, Floats, Ints, read_only
-from .limits import check_memory, check_size, check_values
+from .limits import MAX_WEIGHT, check_memory, check_size, check_values
 
 
 class Schema(NamedTuple):
@@ -57,10 +57,10 @@ def check_weights(weights: Any, n_rows: int) -> Floats:
         checked = np.full(n_rows, checked)
     if checked.shape != (n_rows,):
         raise ValueError(f"sample_weight must have shape ({n_rows},), not {checked.shape}.")
-    invalid = np.flatnonzero(~np.isfinite(checked) | (checked < 0))
+    invalid = np.flatnonzero(~((checked >= 0) & (checked <= MAX_WEIGHT)))
     if len(invalid):
         raise ValueError(
-            "Row weights (sample_weight) must not be negative, missing or infinite, "
+            f"Row weights (sample_weight) must not be negative, missing or above {MAX_WEIGHT:g}, "
             f"but row {invalid[0] + 1} has weight {checked[invalid[0]]}."
         )
     return checked
