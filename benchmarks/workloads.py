@@ -1,0 +1,47 @@
+"""Tables to time, and the stopwatch."""
+
+import time
+from functools import cached_property
+
+import numpy as np
+from Orange.base import SklLearner
+from sklearn.datasets import make_classification
+
+from .scoring import as_table
+
+
+def generated(n_rows, n_features=30, seed=0):
+    """Return two overlapping classes on continuous features, a third of them informative."""
+    X, y = make_classification(
+        n_rows, n_features, n_informative=max(3, n_features // 3), n_redundant=0, random_state=seed
+    )
+    return as_table(X, y)
+
+
+def best_time(function, seconds=0.5):
+    """Return the shortest time of calls made for about `seconds`, and the last result."""
+    best, end = np.inf, time.perf_counter() + seconds
+    while True:
+        start = time.perf_counter()
+        result = function()
+        best = min(best, time.perf_counter() - start)
+        if time.perf_counter() > end:
+            return best, result
+        del result
+
+
+class Workload:
+    """A table to train on, and every tenth row to test on."""
+
+    def __init__(self, table, n_trees=100):
+        self.table, self.n_trees = table, n_trees
+        self.held_out = np.arange(len(table)) % 10 == 0
+        self.train, self.test = table[~self.held_out], table[self.held_out]
+
+    @cached_property
+    def X(self):
+        """All rows, one-hot encoded and imputed for the peers. They are not charged for this."""
+        return np.ascontiguousarray(SklLearner().preprocess(self.table).X, np.float32)
+
+    def accuracy(self, labels):
+        return 100 * np.mean(labels == self.test.Y)
