@@ -1,10 +1,7 @@
-"""What a user would read in a widget."""
+"""What a user would read in a table, along an axis or in a saved picture."""
 
-from AnyQt.QtGui import QTextDocumentFragment
-
-
-def plain(html):
-    return QTextDocumentFragment.fromHtml(html).toPlainText()
+from operator import attrgetter
+from pathlib import Path
 
 
 def cells(table):
@@ -17,7 +14,13 @@ def ticks(plot, side):
     return [text for _, text in plot.getAxis(side)._tickLevels[0]]
 
 
-def report_of(widget):
-    widget.report_html = ""
-    widget.send_report()
-    return widget.report_html
+def save_images(widget, folder):
+    """Save each page in each format that Save Image offers; return the files' sizes."""
+    sizes = []
+    for page in range(widget.pages.count()):
+        widget.pages.setCurrentIndex(page)
+        for writer in widget.graph_writers:
+            path = Path(folder, f"{page}{writer.EXTENSIONS[0]}")
+            writer.write(str(path), attrgetter(widget.graph_name)(widget))
+            sizes.append(path.stat().st_size)
+    return sizes

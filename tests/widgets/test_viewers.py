@@ -7,7 +7,8 @@ import pickle
 import joblib
 import numpy as np
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, StringVariable, Table
-from Orange.preprocess import Continuize, Discretize, Impute, Normalize
+from Orange.modelling import TreeLearner
+from Orange.preprocess import Continuize, Discretize, Impute, Normalize, ProjectPCA, impute
 from Orange.widgets.tests.base import WidgetTest
 from Orange.widgets.visualize.owpythagorastree import OWPythagorasTree
 from Orange.widgets.visualize.owpythagoreanforest import OWPythagoreanForest
@@ -22,7 +23,7 @@ from orangecontrib.rdt.learners import (
 from orangecontrib.rdt.learners.forest_view import MAX_THUMBNAIL_NODES
 from orangecontrib.rdt.learners.view import MAX_DRAWN_DEPTH
 
-from .reading import plain
+from .support import rendered
 
 
 def holed(name, share=0.3):
@@ -134,13 +135,13 @@ class TestTrees(ViewerTest):
         for model in (C45Learner()(data), member, reloaded(member)):
             root, *leaves = self.draw(model)
             self.assertIn(name, root.toPlainText())
-            self.assertIn(name, plain(root.toolTip()))
-            self.assertIn(name, plain(self.squares.ptree.root.tooltip))
+            self.assertIn(name, rendered(root.toolTip()))
+            self.assertIn(name, rendered(self.squares.ptree.root.tooltip))
             squares = self.squares.ptree.root.children
             for leaf, square, value, label in zip(leaves, squares, values, (1, 0, 0), strict=True):
                 shown = value.replace("\n", " ")
                 self.assertEqual(leaf.node_inst.description, shown)
-                for tooltip in plain(leaf.toolTip()), plain(square.tooltip):
+                for tooltip in rendered(leaf.toolTip()), rendered(square.tooltip):
                     self.assertIn(f"{name} = {shown}", tooltip)
                     self.assertIn(classes[label], tooltip)
             self.assertEqual(model.domain.class_var.values, classes)
@@ -219,7 +220,13 @@ class TestSaving(ViewerTest):
             iris.Y,
             np.array([[f"Secret {i}", i] for i in range(150)], dtype=object),
         )
-        for preprocessors in None, [Impute(), Normalize(), Continuize()], [Discretize()]:
+        for preprocessors in [
+            None,
+            [Impute(), Normalize(), Continuize()],
+            [Discretize()],
+            [ProjectPCA(2)],
+            [Impute(impute.Model(TreeLearner()))],
+        ]:
             ensemble = RandomDecisionTreeLearner(preprocessors, n_estimators=2)(data)
             member, tree = self.pick(ensemble), C45Learner(preprocessors)(data)
             for model in member, tree:
@@ -233,3 +240,6 @@ class TestSaving(ViewerTest):
                     self.assertNotIn(iris.X[0].tobytes(), saved)
                     self.assertNotIn(iris.X[:5, 0].tobytes(), saved)
             np.testing.assert_array_equal(reloaded(member)(data, 1), member(data, 1))
+        model = C45Learner()(ProjectPCA(2)(data))
+        self.assertNotIn(b"Person", pickle.dumps(model))
+        np.testing.assert_array_equal(reloaded(model)(data, 1), model(data, 1))

@@ -22,6 +22,7 @@ from ..estimators.export import write_number
 from ..estimators.saving import Versioned
 from ..estimators.schema import finite_matrix
 from .forest_view import SklStandIn
+from .privacy import without_traces
 from .tables import convert_table, same_coding, without_metas
 from .view import TreeView, ViewNode, viewable
 
@@ -99,7 +100,7 @@ class ForestModel(Versioned, Model):
 
     def __getstate__(self) -> dict[str, Any]:
         """Keep a fixed list of fields, with no rows and no meta variables."""
-        domain, original_domain = self._domains_without_metas()
+        domain, original_domain = without_traces(self._domains_without_metas())
         return {
             "estimator": self.estimator,
             "domain": domain,

@@ -96,7 +96,7 @@ class ViewNode(Node):
         is_cut = feature != LEAF and view.schema.values[feature] is None
         self.threshold = threshold if is_cut else None
 
-    @cached_property
+    @property
     def attr(self) -> Variable | None:
         """The feature tested. The viewers take its name as HTML, so that is escaped."""
         if not self.branches:
