@@ -32,7 +32,7 @@ setup(
     extras_require={
         "gui": GUI,
         "dask": DASK,
-        "test": [*GUI, *DASK, "pytest", "pytest-xdist", "orange3-explain"],
+        "test": [*GUI, *DASK, "pytest", "pytest-xdist", "orange3-explain", "markdown-it-py"],
         "lint": ["ruff", "mypy"],
         "bench": ["matplotlib", "ydf", "scikit-learn-intelex"],
     },

@@ -1,5 +1,7 @@
 """Orange widgets."""
 
+from pathlib import Path
+
 from ..learners import arff as arff  # for the File widget; cached discovery imports no widget
 
 NAME = "Random Trees"
@@ -7,3 +9,4 @@ DESCRIPTION = "Random tree ensembles, their single trees, and rough-set reducts.
 ICON = "icons/Category.svg"
 BACKGROUND = "#B7E0A5"
 PRIORITY = 4.5  # between Orange's Model and Evaluate
+WIDGET_HELP_PATH = ((str(Path(__file__).parents[1] / "help" / "index.html"), None),)
