@@ -1,6 +1,7 @@
 """The Ensemble Explorer widget."""
 
 import pickle
+import tempfile
 from unittest.mock import patch
 
 import numpy as np
@@ -16,7 +17,8 @@ from orangecontrib.rdt.learners import (
 from orangecontrib.rdt.widgets.common import trees
 from orangecontrib.rdt.widgets.owensembleexplorer import OWEnsembleExplorer
 
-from .reading import cells, plain, report_of, ticks
+from .reading import cells, save_images, ticks
+from .support import report_of, settle
 
 HEART = Table("heart_disease")
 TRAIN, TEST = HEART[::2], HEART[1::2]
@@ -27,16 +29,13 @@ class TestExplorer(WidgetTest):
         self.widget = self.create_widget(OWEnsembleExplorer)
         self.model = RandomC45EnsembleLearner.published()(TRAIN)
 
-    def settle(self):
-        self.process_events(lambda: not self.widget.is_busy, timeout=120_000)
-
     def explore(self, model, data=None):
         inputs = self.widget.Inputs
         self.send_signals([(inputs.model, model), (inputs.test_data, data)], widget=self.widget)
-        self.settle()
+        settle(self.widget)
 
     def output(self, name):
-        self.settle()
+        settle(self.widget)
         return self.get_output(getattr(self.widget.Outputs, name), widget=self.widget)
 
     def test_the_members_of_every_ensemble(self):
@@ -130,6 +129,11 @@ class TestExplorer(WidgetTest):
             self.assertTrue(line.startswith(node.attr.name))
         self.assertTrue(leaf.startswith("Leaf"))
 
+    def test_save_image(self):
+        self.explore(self.model, TEST)
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.assertGreater(min(save_images(self.widget, folder)), 2000)
+
     def test_a_loaded_model_needs_test_data(self):
         loaded = pickle.loads(pickle.dumps(self.model))
         self.explore(loaded)
@@ -176,6 +180,6 @@ class TestExplorer(WidgetTest):
         model.name = "<b>mine"
         self.explore(model)
         report = report_of(self.widget)
-        self.assertEqual(report.count("<img"), 3)
+        self.assertEqual(self.widget.report_html.count("<img"), 3)
         for text in "<b>mine: 3 trees", "predicts '<15.75'", "<i>年龄&amp; = <a>: <15.75 (10.0)":
-            self.assertIn(text, plain(report))
+            self.assertIn(text, report)

@@ -1,5 +1,6 @@
 """The Rough-Set Reduct widget."""
 
+import tempfile
 from unittest.mock import patch
 
 import numpy as np
@@ -12,7 +13,8 @@ from orangecontrib.rdt.widgets import owreduct
 from orangecontrib.rdt.widgets.owreduct import OWReduct
 from orangecontrib.rdt.widgets.reduct.pages import MAX_GRID_FEATURES
 
-from .reading import cells, plain, report_of, ticks
+from .reading import cells, save_images, ticks
+from .support import rendered, report_of, settle
 
 HEART = Table("heart_disease")
 
@@ -21,17 +23,14 @@ class TestReduct(WidgetTest):
     def setUp(self):
         self.widget = self.create_widget(OWReduct)
 
-    def settle(self):
-        self.process_events(lambda: not self.widget.is_busy, timeout=120_000)
-
     def search(self, data, preset="As published", **params):
         self.widget.form.buttons[preset].click()
         self.widget.form.set_params(params)
         self.send_signal(self.widget.Inputs.data, data, widget=self.widget)
-        self.settle()
+        settle(self.widget)
 
     def output(self, name):
-        self.settle()
+        settle(self.widget)
         return self.get_output(getattr(self.widget.Outputs, name), widget=self.widget)
 
     def test_both_presets_give_what_scripts_give(self):
@@ -118,10 +117,13 @@ class TestReduct(WidgetTest):
         plot = self.widget.radii.plot.plotItem
         self.assertFalse(plot.items)
         self.widget.radii.button.click()
-        self.settle()
+        settle(self.widget)
         radii, _, dependencies = np.transpose(ReductSearch.published().radius_curve(HEART))
         np.testing.assert_allclose(plot.items[0].getData(), [radii, dependencies])
-        self.assertEqual(report_of(self.widget).count("<img"), 3)
+        report_of(self.widget)
+        self.assertEqual(self.widget.report_html.count("<img"), 3)
+        folder = self.enterContext(tempfile.TemporaryDirectory())
+        self.assertGreater(min(save_images(self.widget, folder)), 2000)
         self.search(Table("iris"))
         self.assertFalse(plot.items)
 
@@ -160,8 +162,8 @@ class TestReduct(WidgetTest):
         self.assertEqual(len(ticks(self.widget.grid.plot, "left")), MAX_GRID_FEATURES)
         listed, model = cells(self.widget.table)[0][-1], self.widget.table.model()
         self.assertIn("<b>基因&amp;", listed)
-        self.assertEqual(plain(model.index(0, 4).data(Qt.ToolTipRole)), listed)
-        self.assertIn(listed, plain(report_of(self.widget)))
+        self.assertEqual(rendered(model.index(0, 4).data(Qt.ToolTipRole)), listed)
+        self.assertIn(listed, report_of(self.widget))
 
     def test_settings_wait_for_apply_when_asked_to(self):
         self.search(HEART)

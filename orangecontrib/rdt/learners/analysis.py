@@ -8,7 +8,7 @@ from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.data.util import get_unique_names
 
 from ..core import vote
-from ..core.dataset import Floats, Longs, Progress, no_progress
+from ..core.dataset import Floats, Ints, Longs, Progress, no_progress
 from ..estimators.limits import check_memory
 from ..estimators.schema import check_weights
 from .models import EnsembleModel, TreeModel
@@ -131,13 +131,18 @@ def poll(model: EnsembleModel, data: Table, progress: Progress = no_progress) ->
             means += weight * probabilities
             total += weight
             predictions[rows] = vote.winners(sums / (total or 1))
-            tally.members[index] += weights[rows] @ (votes == labels[rows])
-            tally.curve[index] += weights[rows] @ (predictions[rows] == labels[rows])
+            tally.members[index] += _weigh(votes == labels[rows], weights[rows])
+            tally.curve[index] += _weigh(predictions[rows] == labels[rows], weights[rows])
             paired += [votes] if index < MAX_PAIRED else []
             progress((start + len(block) * index / n_trees) / len(X))
-        tally.add_pairs(np.array(paired), weights[rows])
+        tally.add_pairs(np.array(paired, np.int32), weights[rows])
     scores = tally.scores(weights) if weights.any() else None
     return Poll(shares / model.weights.sum(), predictions, labels, scores)
+
+
+def _weigh(masks: NDArray[np.bool_], weights: Floats) -> Floats:
+    # `@` would wake BLAS's threads, which costs far more than so small a sum.
+    return np.asarray(np.einsum("...i,i", masks, weights))
 
 
 class _Tally:
@@ -148,9 +153,9 @@ class _Tally:
         n_paired = min(n_trees, MAX_PAIRED)
         self.agreed, self.chosen = np.zeros((n_paired, n_paired)), np.zeros((n_paired, n_classes))
 
-    def add_pairs(self, votes: Longs, weights: Floats) -> None:
+    def add_pairs(self, votes: Ints, weights: Floats) -> None:
         for index, own in enumerate(votes):
-            self.agreed[index, index + 1 :] += (votes[index + 1 :] == own) @ weights
+            self.agreed[index, index + 1 :] += _weigh(votes[index + 1 :] == own, weights)
             self.chosen[index] += np.bincount(own, weights, self.chosen.shape[1])
 
     def scores(self, weights: Floats) -> Scores:

@@ -24,11 +24,10 @@ from ..learners.analysis import (
     with_votes,
 )
 from .common.background import BackgroundWidget
-from .common.learner import _prepare as measure_with_rules
 from .common.plots import Page, Pages
 from .common.table import Column, SortableTable
 from .common.text import counted, plain_label, report_data, report_items
-from .common.trees import MeasuredTree, TreeSender, TreeText
+from .common.trees import MeasuredTree, TreeSender, TreeText, measure_with_rules
 from .explorer.pages import AccuracyPage, DiversityPage
 from .explorer.row import RowPage, tell_row
 

@@ -55,11 +55,11 @@ class OWReduct(BackgroundWidget):
     class Warning(OWWidget.Warning):
         one_subset = Msg(
             "All {} searches found the same subset, so a vote would have one member.\n"
-            "Try more candidates, another radius or the recommended settings."
+            "Try more candidates or another radius."
         )
         picked = Msg(
-            "Only the selected subsets are sent, and they count as picked by hand.\n"
-            "They have seen all rows, so cross-validation on these rows will be optimistic.\n"
+            "Subsets picked by hand make cross-validated scores optimistic.\n"
+            "Only the selected subsets are sent, and they have seen all rows.\n"
             "Press Send All to have CART Voting repeat the search in each fold."
         )
 
@@ -225,7 +225,11 @@ class OWReduct(BackgroundWidget):
             subsets = subsets.select(sorted(self.selection))
         self.Outputs.subsets.send(subsets)
         self.Outputs.features.send(subsets and AttributeList(subsets.features))
-        self.Outputs.reduced_data.send(subsets and reduced(self.data, subsets.features))
+        if subsets:
+            work = partial(reduced, self.data, subsets.features)
+            self.start(work, self.Outputs.reduced_data.send, lane="reduced")
+        else:
+            self.Outputs.reduced_data.send(None)
         self._explain()
 
     def _use_all_rows(self) -> None:

@@ -76,6 +76,7 @@ class Plot(PlotWidget):
                 self._legend.setColumnCount(3)
                 # Under the axis, it hides no point.
                 self.plotItem.layout.addItem(self._legend, 4, 1, Qt.AlignCenter)
+                self.plotItem.layout.setRowSpacing(3, 10)
             self._legend.addItem(item, name)
             self._legend.show()
         return item
@@ -133,4 +134,5 @@ class Pages(QTabWidget):
     @property
     def graph(self) -> Any:
         """The plot on display; the first one while a page without a plot is open."""
-        return next(p.plot.plotItem for p in (self.currentWidget(), *self.pages) if p.plot)
+        # Orange gives a PlotItem to pyqtgraph's SVG export, which fails on recent versions of Qt.
+        return next(p.plot.scene() for p in (self.currentWidget(), *self.pages) if p.plot)

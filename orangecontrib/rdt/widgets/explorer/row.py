@@ -22,7 +22,7 @@ from ...core.dataset import Longs, Progress
 from ...learners import EnsembleModel, TreeModel
 from ...learners.analysis import Poll, path_of_row, votes_on_row
 from ...learners.view import ViewNode
-from ..common.plots import ORANGE, Page, Plot
+from ..common.plots import GREY, ORANGE, Page, Plot
 
 _MAX_PATH_LINES = 500
 
@@ -86,7 +86,7 @@ class RowPage(Page):
     picked = Signal(int)
 
     def __init__(self) -> None:
-        plot = Plot(left="", bottom="Tree", right="")
+        plot = Plot(left="", top="Tree", right="")
         plot.invertY()
         area = QScrollArea(widgetResizable=True, frameShape=QFrame.NoFrame)
         area.setWidget(plot)
@@ -113,7 +113,7 @@ class RowPage(Page):
         """Show no row."""
         self.plot.reset()
         self._name_classes([], [])
-        self.plot.count_along("bottom", 0)
+        self.plot.count_along("top", 0)
         self.path.clear()
         self.caption.setText(reason)
 
@@ -130,7 +130,7 @@ class RowPage(Page):
             marker = pg.InfiniteLine(story.member + 1, pen=pg.mkPen(ORANGE, width=2))
             marker.setZValue(-1)
             plot.addItem(marker)
-        plot.count_along("bottom", len(votes))
+        plot.count_along("top", len(votes))
         plot.setRange(xRange=(0, len(votes) + 1), yRange=(-0.5, len(classes) - 0.5), padding=0.01)
         self.path.setPlainText(story.path)
         predicted, truth = target.values[poll.predictions[story.row]], ""
@@ -155,6 +155,6 @@ class RowPage(Page):
             data=members.tolist(),
             symbol="s",
             size=9,
-            pen=color.darker(140),
+            pen=GREY,
         )
         squares.sigClicked.connect(lambda _, spots, *__: self.picked.emit(spots[0].data()))

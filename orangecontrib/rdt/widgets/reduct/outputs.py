@@ -18,7 +18,7 @@ def usable_rows(data: Table) -> NDArray[np.bool_]:
     return np.asarray(is_known & (np.ravel(data.W) > 0) if data.has_weights() else is_known)
 
 
-def reduced(data: Table, features: Sequence[Variable]) -> Table:
+def reduced(data: Table, features: Sequence[Variable], progress: Progress) -> Table:
     """Return all rows with only these features, and the class and metas."""
     return data.transform(Domain(features, data.domain.class_vars, data.domain.metas))
 

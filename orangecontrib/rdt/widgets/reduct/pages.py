@@ -59,11 +59,11 @@ class GridPage(Page):
             for row in (row_of[feature] for feature in subset.features if feature in row_of):
                 cell[row] = colors[row].getRgb()
         if selection:
-            cells[np.setdiff1d(np.arange(n_subsets), selection), :, 3] //= 3
+            cells[np.setdiff1d(np.arange(n_subsets), selection), :, 3] //= 2
         self._add_cells(cells)
         start, width = 0.5 + 1.03 * n_subsets, 0.2 * n_subsets
         shares = np.array([counts[feature] / n_subsets for feature in shown])
-        rows = np.arange(n_shown)
+        rows, shares = np.arange(n_shown), shares / (shares.max() or 1)
         plot.addItem(
             pg.BarGraphItem(
                 x0=start, width=width * shares, y=rows, height=0.6, brush=GREY, pen=(0, 0, 0, 0)
@@ -127,12 +127,11 @@ class StepsPage(Page):
         self.plot.add_points(x, y, BLUE, tip=lambda i: f"{names[i]}: {y[i]:.3f}")
         self.plot.setXRange(0.5, len(steps) + 0.5, padding=0)
         meanings = {
-            "dependency": "the dependency that it would gain",
-            "pairs": "in percent, how many of the remaining pairs of neighbours from different "
-            "classes it would tell apart",
+            "dependency": "the dependency that it would gain (+)",
+            "pairs": "the share of the remaining different-class neighbours that it separates (%)",
         }
-        used = "; or, ".join(meanings[name] for name in dict.fromkeys(s.measure for s in steps))
-        self.caption.setText(f"How subset {number} was built. Beside each candidate: {used}.")
+        used = ", or ".join(meanings[name] for name in dict.fromkeys(s.measure for s in steps))
+        self.caption.setText(f"How subset {number} was built. A candidate's score is {used}.")
 
 
 def _candidates(step: Step) -> str:
