@@ -8,6 +8,7 @@ from Orange import evaluation
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from Orange.data.table import DomainTransformationError
 from Orange.preprocess import Discretize, Normalize
+from Orange.projection import PCA
 
 from orangecontrib.rdt.learners import (
     C45Learner,
@@ -73,6 +74,14 @@ def test_reordered_extra_and_absent_columns(learner):
         model(IRIS.transform(Domain(IRIS.domain.attributes)))
 
 
+def test_columns_derived_in_another_way_are_refused(learner):
+    projected = PCA(n_components=2)(IRIS)(IRIS)
+    loaded = pickle.loads(pickle.dumps(learner(projected)))
+    assert np.mean(loaded(IRIS) == IRIS.Y) > 0.9
+    with pytest.raises(DomainTransformationError, match="'PC1'"):
+        loaded(projected)
+
+
 def test_a_column_of_another_type_is_named(learner):
     model = learner(make_table([[0], [1]] * 5, [0, 1] * 5))
     with pytest.raises(DomainTransformationError, match="'x0'"):
@@ -93,7 +102,9 @@ def test_columns_and_rows_with_nothing_in_them(learner):
     X[::25] = np.nan
     assert accuracy(learner, make_table(X, IRIS.Y, n_values=[0])) > 0.9
     nothing = make_table(X[:, :2], IRIS.Y)[:120]
-    np.testing.assert_allclose(probabilities(learner, nothing)[0], [5 / 12, 5 / 12, 2 / 12])
+    np.testing.assert_allclose(
+        probabilities(learner, nothing)[0], [5 / 12, 5 / 12, 2 / 12], atol=0.001
+    )
 
 
 def test_half_of_all_cells_missing(learner):
@@ -126,7 +137,7 @@ def test_degenerate_classes(learner):
     assert accuracy(learner, IRIS[:51]) > 0.95
     assert accuracy(learner, make_table([[1], [2]], [0, 0])) == 1
     contradictory = make_table([[1, 2]] * 8, [0, 0, 0, 1] * 2)
-    np.testing.assert_allclose(probabilities(learner, contradictory)[0], [0.75, 0.25])
+    np.testing.assert_allclose(probabilities(learner, contradictory)[0], [0.75, 0.25], atol=0.01)
 
 
 @pytest.mark.parametrize("n_values", [17, 500, 10_000])

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Dataset, Floats, Ints
-from .jit import inlined
-from .partition import Rows, tally
-from .tree import LEAF, Record, Records, Tree, counts_at
+from .jit import inlined, unsigned
+from .partition import Rows
+from .tree import LEAF, MASKED_BRANCHES, MIXED, MULTIWAY, Record, Records, Tree, counts_at
 
 #: Why a kernel returned.
 FINISHED, OUT_OF_FUEL, OUT_OF_ROOM, STORE_FULL, GROWN = range(5)
@@ -22,6 +22,8 @@ FUEL = 10_000_000
 FRAME = np.dtype(
     [
         *((name, "i8") for name in ("node", "start", "end", "depth", "step", "n_dead", "n_used")),
+        ("feature", "i8"),  # LEAF until a test is chosen
+        ("threshold", "f8"),
         *((name, "?") for name in ("weighted", "missing", "sorted")),
     ],
     align=True,
@@ -101,37 +103,50 @@ def has_room(arena: Arena, rows: Rows, n_children: int, n_rows: int) -> bool:
 
 
 @inlined
-def add_leaf(
-    arena: Arena, rows: Rows, parent: int, start: int, branch: Record, weighted: bool
-) -> float:
-    """Append a leaf for the rows dealt to `branch`; return their number, counting fractions."""
+def add_leaf(arena: Arena, rows: Rows, parent: int, branch: Record, rest: bool) -> None:
+    """Append a leaf that takes the tallied counts or, if `rest`, what they leave of its parent."""
     at, tree = arena.cursor[0], arena.tree
-    n_counts, n_rows = tally(
-        rows,
-        start + branch.start,
-        start + branch.end,
-        weighted,
-        counts_at(tree, parent),
-        tree.counts[at.n_counts :],
-    )
-    tree.nodes[at.n_nodes].feature = LEAF
-    detail = tree.details[at.n_nodes]
-    detail.share, detail.branch = branch.share, branch.number
+    possible, counts = counts_at(tree, parent), tree.counts[at.n_counts :]
+    n_counts, total = 0, 0.0
+    for i in range(len(possible)):
+        label = unsigned(possible[i].label)
+        weight = rows.class_weights[label] + rows.class_sizes[label]
+        if rest:
+            weight = possible[i].weight - weight
+        else:
+            rows.class_weights[label] = rows.class_sizes[label] = 0
+        counts[unsigned(n_counts)].label, counts[unsigned(n_counts)].weight = label, weight
+        n_counts += weight > 0
+        total += weight
+    node, detail = tree.nodes[unsigned(at.n_nodes)], tree.details[unsigned(at.n_nodes)]
+    node.feature, node.threshold = LEAF, total
+    node.child = counts[0].label if n_counts == 1 else MIXED
+    detail.share, detail.branch, detail.n_children = branch.share, branch.number, 0
     detail.first_count, detail.n_counts = at.n_counts, n_counts
     at.n_nodes += 1
     at.n_counts += n_counts
-    return n_rows
+
+
+@inlined
+def adopt(
+    arena: Arena, parent: int, feature: int, threshold: float, kind: int, branches: Records
+) -> None:
+    """Give a node its test, and as children the leaves that are appended next."""
+    node = arena.tree.nodes[parent]
+    node.feature, node.threshold, node.child = feature, threshold, arena.cursor[0].n_nodes
+    arena.tree.details[parent].n_children = len(branches)
+    if kind == MULTIWAY:
+        mask = 0
+        for b in range(len(branches)):
+            mask |= 1 << min(branches[b].number, MASKED_BRANCHES)
+        node.threshold = mask
 
 
 @inlined
 def push(arena: Arena, node: int, start: int, end: int, weighted: bool, step: int) -> None:
     at = arena.cursor[0]
     frame = arena.frames[at.n_frames]
-    frame.node, frame.start, frame.end, frame.weighted, frame.step = (
-        node,
-        start,
-        end,
-        weighted,
-        step,
-    )
+    frame.node, frame.step = node, step
+    frame.start, frame.end, frame.weighted = start, end, weighted
+    frame.feature = LEAF
     at.n_frames += 1

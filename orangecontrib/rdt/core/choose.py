@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .arena import Arena
 from .columns import threshold_between
 from .dataset import Floats, Ints
-from .jit import helper, inlined
+from .jit import bits_of, helper, inlined
 from .partition import Rows, gather
 from .rule import C45, TOLERANCE, Rule
 from .search import Search, hash_rows, retire, score_features, scramble
@@ -68,10 +68,12 @@ def _best_cart(scores: Records, cursor: Record, at_random: bool) -> int:
 
 @helper
 def _rank_candidates(
-    scores: Records, by_ratio: bool, key: int, merits: Floats, candidates: Records
+    scores: Records, by_ratio: bool, counts: Records, merits: Floats, candidates: Records
 ) -> int:
     """List the best features with positive gain, as many as fit; return how many there are."""
-    n_listed = 0
+    n_listed = key = 0
+    for i in range(len(counts)):  # the noise depends on the node alone, as the memo requires
+        key = scramble(key + bits_of(counts[i].weight) + counts[i].label)
     for feature in range(len(scores) if len(candidates) else 0):
         score = scores[feature]
         if score.gain < TOLERANCE:
@@ -118,7 +120,7 @@ def choose_scored(
             choices[0].feature = _best_c45(scores, search.columns.info)
         else:
             choices[0].feature = _best_cart(scores, arena.cursor[0], at_random)
-        n_listed = _rank_candidates(scores, rule.rank_by_ratio, key, search.merits, choices[1:])
+        n_listed = _rank_candidates(scores, rule.rank_by_ratio, counts, search.merits, choices[1:])
         memo.key, memo.size, memo.n_candidates = key, size, n_listed
         for i in range(n_listed + 1):
             score = scores[max(0, choices[i].feature)]

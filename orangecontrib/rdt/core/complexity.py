@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .dataset import Floats, Ints, Longs
+from .dataset import Floats, Longs
 from .jit import allocating_kernel
 from .measures import gini
 from .tree import LEAF, Tree, class_weights, copy_reachable, counts_at, parents_of
@@ -30,14 +30,14 @@ def pruning_path(tree: Tree) -> PruningPath:
     return PruningPath(alphas[:n_steps], impurities[:n_steps], node_alphas)
 
 
-def pruned(tree: Tree, tests: Ints, alpha: float) -> Tree:
+def pruned(tree: Tree, alpha: float) -> Tree:
     """Return the best subtree for `alpha`; for 0, the whole tree."""
     nodes = tree.nodes.copy()
     if alpha > 0:
         nodes["feature"][pruning_path(tree).node_alphas <= alpha] = LEAF
     room = Tree.empty(len(nodes), len(tree.counts))
     places = np.empty(len(nodes), np.int32)
-    n_nodes, n_counts = copy_reachable(tree._replace(nodes=nodes), tests, places, room)
+    n_nodes, n_counts = copy_reachable(tree._replace(nodes=nodes), places, room)
     return Tree(room.nodes[:n_nodes], room.details[:n_nodes], room.counts[:n_counts])
 
 

@@ -27,6 +27,11 @@ class Dataset(NamedTuple):
     n_values: Ints  #: per feature, the number of declared nominal values; 0 if numeric
     n_classes: int  #: declared classes, unused ones included
 
+    @property
+    def unit(self) -> float:
+        """The weight that counts as one row in limits on size: 1, unless some row weighs less."""
+        return min(1.0, float(self.weights.min()))
+
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Dataset":
         """Return the given rows."""
         return self._replace(X=read_only(self.X[rows]), y=self.y[rows], weights=self.weights[rows])

@@ -9,8 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Floats, Ints
-from .jit import helper, inlined, unsigned
-from .tree import LEAF, THRESHOLD, Records, Tree, branch_of, child_on, count_children
+from .entries import MAX_VALUES
+from .jit import count_bits, helper, inlined, unsigned
+from .tree import (
+    LEAF,
+    MASKED_BRANCHES,
+    MULTIWAY,
+    THRESHOLD,
+    Records,
+    Tree,
+    branch_of,
+    child_on,
+    children_of,
+)
 
 #: Rows descend together in blocks, so that the processor overlaps their waits for memory.
 BLOCK = 256
@@ -35,43 +46,51 @@ def make_trail(n_nodes: int) -> Trail:
 def next_node(tree: Tree, kind: int, index: int, value: float) -> int:
     """Return the child that `value` leads to; -1 if it is missing or its branch is empty."""
     node = tree.nodes[unsigned(index)]
-    if value != value:
-        return -1
-    branch = branch_of(kind, node.threshold, value)
-    if kind == THRESHOLD:
-        return int(node.child + branch)
-    return child_on(tree.details, node.child, count_children(kind, node.threshold), branch)
+    is_multiway = kind == MULTIWAY
+    if is_multiway & (value >= MASKED_BRANCHES):
+        first, end = children_of(tree, index)
+        return child_on(tree.details, first, end, branch_of(kind, 0.0, min(value, MAX_VALUES)))
+    # Any test is a mask of branches, so the kinds need no jump that could be mispredicted.
+    is_known = (value >= 0) if is_multiway else (value == value)
+    branch = branch_of(kind, node.threshold, value if is_known else 0.0)
+    mask = int(node.threshold if is_multiway else 3.0)
+    child = node.child + count_bits(mask & ((1 << branch) - 1))
+    return int(child | ((mask >> branch & is_known) - 1))
 
 
 @inlined
 def _descend(tree: Tree, tests: Ints | None, X: Floats, at: Ints, moving: Ints) -> None:
+    nodes = tree.nodes
     for row in range(len(X)):
         at[row], moving[row] = 0, row
-    n_moving = 0 if tree.nodes[0].feature == LEAF else len(X)
+    n_moving = 0 if nodes[0].feature == LEAF else len(X)
     while n_moving:
         n_kept = 0
         for i in range(n_moving):
             row = unsigned(moving[i])
-            index = unsigned(at[row])
-            feature = unsigned(tree.nodes[index].feature)
-            kind = THRESHOLD if tests is None else tests[feature]
-            child = next_node(tree, kind, index, X[row, feature])
-            if child >= 0:
-                at[row], moving[unsigned(n_kept)] = child, row
-                n_kept += tree.nodes[unsigned(child)].feature != LEAF
+            index = at[row]
+            node = nodes[unsigned(index)]
+            value, moved = X[row, unsigned(node.feature)], True
+            if tests is None:
+                index = node.child + branch_of(THRESHOLD, node.threshold, value)
+            else:
+                child = next_node(tree, tests[unsigned(node.feature)], index, value)
+                index, moved = max(index, child), child >= 0
+            at[row], moving[unsigned(n_kept)] = index, row
+            n_kept += moved & (nodes[unsigned(index)].feature != LEAF)
         n_moving = n_kept
 
 
 @helper
-def descend_block(tree: Tree, tests: Ints, numeric: bool, X: Floats, trail: Trail) -> None:
+def descend_block(tree: Tree, tests: Ints, plain: bool, X: Floats, trail: Trail) -> None:
     """Move each of at most BLOCK rows down as far as it goes whole; fill `trail.at`."""
-    if numeric:
+    if plain:
         _descend(tree, None, X, trail.at, trail.moving)
     else:
         _descend(tree, tests, X, trail.at, trail.moving)
 
 
-@helper
+@inlined
 def find_stops(
     tree: Tree, tests: Ints, x: Floats, start: int, min_fraction: float, stops: Records
 ) -> int:
@@ -94,8 +113,9 @@ def find_stops(
             stop.node = max(child, stop.node)
             n_stops += child < 0
             continue
-        stop.node = node.child
-        for child in range(node.child + 1, node.child + count_children(kind, node.threshold)):
+        first, end = children_of(tree, stop.node)
+        stop.node = first
+        for child in range(first + 1, end):
             share = tree.details[child].share
             if fraction >= min_fraction:
                 stops[n_listed].node, stops[n_listed].fraction = child, fraction * share
@@ -107,9 +127,13 @@ def find_stops(
     return n_stops
 
 
-@inlined
-def all_numeric(tests: Ints) -> bool:
-    n_nominal = 0
+@helper
+def is_plain(tests: Ints, X: Floats) -> bool:
+    """Tell whether all features are numeric and no value is missing."""
+    n_special = 0
     for feature in range(len(tests)):
-        n_nominal += tests[feature] != THRESHOLD
-    return n_nominal == 0
+        n_special += tests[feature] != THRESHOLD
+    for row in range(0 if n_special else len(X)):
+        for feature in range(len(tests)):
+            n_special += X[row, feature] != X[row, feature]
+    return n_special == 0

@@ -15,6 +15,7 @@ from .arena import (
     STORE_FULL,
     Arena,
     add_leaf,
+    adopt,
     enlarged,
     has_room,
     make_arena,
@@ -25,11 +26,11 @@ from .choose import Features, choose_blind, choose_scored
 from .columns import Columns, rank_columns
 from .dataset import Dataset, Floats, Ints, Longs, Progress
 from .jit import helper, inlined, kernel
-from .partition import Rows, deal_rows, gather, load_all, make_rows, route
+from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, make_rows, route, tally
 from .prune import collapse, prune_by_errors
 from .rule import C45, RANDOM, Rule
 from .search import Search, deal_lists, make_search
-from .tree import LEAF, MULTIWAY, Forest, Records, Tree, copy_reachable, counts_at, weigh
+from .tree import LEAF, MIXED, Forest, Tree, copy_reachable, counts_at, weigh
 
 #: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
 _PART_NODES = 1 << 18
@@ -67,18 +68,20 @@ def make_job(data: Dataset, rule: Rule, progress: Progress) -> Job:
     rule = rule.typed()
     if rule.method != RANDOM:
         return Job(data, rule, data.X, rank_columns(data, rule, progress))
-    X = np.empty(data.X.shape, order="F")
-    step = max(1, (1 << 15) // len(data.n_values))  # blocks that stay in the cache
-    for start in range(0, len(X), step):
-        X[start : start + step] = data.X[start : start + step]
-        progress(start / len(X))
+    n_rows, n_features = data.X.shape
+    # With one row or column the array would pass for C order, and be compiled for again.
+    X = np.empty((max(2, n_rows), max(2, n_features)), order="F")
+    step = max(1, (1 << 15) // n_features)  # blocks that stay in the cache
+    for start in range(0, n_rows, step):
+        X[:n_rows][start : start + step, :n_features] = data.X[start : start + step]
+        progress(start / n_rows)
     return Job(data, rule, X, None)
 
 
 def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     """Grow, and prune if the rule says so, the planned trees; yield them a few at a time."""
     data, rule, X, columns = job
-    n_trees, (n_rows, n_features) = len(plan.seeds), X.shape
+    n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
     tests, arena, rows = rule.tests(data), make_arena(data), make_rows(data)
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
@@ -113,13 +116,12 @@ def _make_store(n_nodes: int, n_counts: int, n_trees: int, tests: Ints, n_classe
 
 
 def _stored(store: Forest, n_trees: int) -> Forest:
+    """Return the trees in `store`, giving back the room that they did not need."""
     n_nodes, n_counts = store.node_starts[n_trees], store.count_starts[n_trees]
+    for array, size in ((store.nodes, n_nodes), (store.details, n_nodes), (store.counts, n_counts)):
+        array.resize(size, refcheck=False)
     return store._replace(
-        nodes=store.nodes[:n_nodes],
-        details=store.details[:n_nodes],
-        counts=store.counts[:n_counts],
-        node_starts=store.node_starts[: n_trees + 1],
-        count_starts=store.count_starts[: n_trees + 1],
+        node_starts=store.node_starts[: n_trees + 1], count_starts=store.count_starts[: n_trees + 1]
     )
 
 
@@ -135,7 +137,8 @@ def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
     whole = rows.branches[0]
     whole.number, whole.start, whole.end, whole.share = 0, 0, len(y), 1.0
     at.n_counts, at.seed = 0, plan.seeds[at.tree]
-    add_leaf(arena, rows, 0, 0, whole, weighted)
+    tally(rows, 0, len(y), weighted)
+    add_leaf(arena, rows, 0, whole, False)
 
     n_dead, last = 0, len(order) - 1
     for feature in range(len(order)):
@@ -151,14 +154,22 @@ def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
 
 
 @helper
-def _store(arena: Arena, store: Forest) -> bool:
+def _store(arena: Arena, store: Forest, pruned: bool) -> bool:
     """Move the finished tree to `store`, if it fits."""
     at = arena.cursor[0]
     node, count = store.node_starts[at.n_stored], store.count_starts[at.n_stored]
     if node + at.n_nodes > len(store.nodes) or count + at.n_counts > len(store.counts):
         return False
     room = Tree(store.nodes[node:], store.details[node:], store.counts[count:])
-    n_nodes, n_counts = copy_reachable(arena.tree, store.tests, arena.places[: at.n_nodes], room)
+    tree, n_nodes, n_counts = arena.tree, at.n_nodes, at.n_counts
+    if pruned:
+        n_nodes, n_counts = copy_reachable(tree, arena.places[:n_nodes], room)
+    else:
+        for i in range(n_nodes):
+            room.nodes[i] = tree.nodes[i]
+            room.details[i] = tree.details[i]
+        for i in range(n_counts):
+            room.counts[i] = tree.counts[i]
     at.n_stored += 1
     store.node_starts[at.n_stored] = node + n_nodes
     store.count_starts[at.n_stored] = count + n_counts
@@ -168,13 +179,14 @@ def _store(arena: Arena, store: Forest) -> bool:
 
 
 @inlined
-def _may_split(counts: Records, n_rows: float, depth: int, rule: Rule) -> bool:
-    if len(counts) < 2 and not rule.split_pure:
-        return False
-    weight, errors = weigh(counts)
-    return (
-        ((errors >= rule.tolerance) | rule.split_pure)
-        & (weight >= 2 * rule.min_leaf - rule.tolerance)
+def _may_split(tree: Tree, leaf: int, n_rows: float, depth: int, rule: Rule) -> bool:
+    node = tree.nodes[leaf]
+    is_mixed = node.child == MIXED
+    if rule.method == C45 and is_mixed:  # J48 overlooks the smallest fractions of other classes
+        is_mixed = weigh(counts_at(tree, leaf))[1] >= rule.tolerance
+    return bool(
+        (is_mixed | rule.split_pure)
+        & (node.threshold >= 2 * rule.min_leaf - rule.tolerance)
         & (n_rows >= rule.min_rows)
         & (depth < rule.max_depth)
     )
@@ -197,48 +209,51 @@ def _grow(
     at, tree, fuel = arena.cursor[0], arena.tree, FUEL
     while fuel > 0:
         if at.n_frames == 0:
-            if at.n_nodes and not _store(arena, store):
+            if at.n_nodes and not _store(arena, store, rule.method == C45):
                 return STORE_FULL
             if at.tree == len(plan.seeds):
                 return FINISHED
             _plant(arena, rows, features.order, y, plan)
-            at.n_frames = _may_split(counts_at(tree, 0), len(y), 0, rule)
+            at.n_frames = _may_split(tree, 0, len(y), 0, rule)
             fuel -= len(y) + len(tests)
             continue
 
         # The frame stays on the stack, with its test chosen, until there is room to split it.
         frame = arena.frames[at.n_frames - 1]
         parent, start, size = frame.node, frame.start, frame.end - frame.start
-        node, gathered = tree.nodes[parent], False
-        if node.feature == LEAF:
-            n_live = len(tests) - frame.n_dead
+        gathered = False
+        if frame.feature == LEAF:
+            n_dead = frame.n_dead
             if search is None:
-                node.feature, node.threshold = choose_blind(
+                frame.feature, frame.threshold = choose_blind(
                     at, rows, frame, features, X, tests, rule
                 )
                 gathered = True
-                fuel -= (size + 8) * (2 + n_live - (len(tests) - frame.n_dead))
+                fuel -= (size + 8) * (2 + frame.n_dead - n_dead)
             else:
                 at_random = frame.depth < plan.random_levels[at.tree]
-                node.feature, node.threshold = choose_scored(
+                frame.feature, frame.threshold = choose_scored(
                     search, arena, rows, frame, features.order, X, tests, rule, at_random
                 )
-                fuel -= (size + 8) * n_live + len(tests)
-        if node.feature == LEAF:
+                fuel -= (size + 8) * (len(tests) - n_dead) + len(tests)
+        if frame.feature == LEAF:
             at.n_frames -= 1
         else:
-            kind = tests[node.feature]
+            kind, threshold = tests[frame.feature], frame.threshold
             if not gathered:
                 entries = rows.entries[start : frame.end]
-                frame.missing = gather(entries, X[:, node.feature], rows.values)[2]
-            n_branches = route(rows, frame, kind, node.threshold, rule.min_fraction)
+                frame.missing = gather(entries, X[:, frame.feature], rows.values)[2]
+            halved, weighted = is_halved(frame, kind), False
+            n_branches = 2 if halved else route(rows, frame, kind, threshold, rule.min_fraction)
             branches = rows.branches[:n_branches]
-            if not has_room(arena, rows, n_branches, start + branches[n_branches - 1].end):
+            end = frame.end if halved else start + branches[n_branches - 1].end
+            if not has_room(arena, rows, n_branches, end):
                 return OUT_OF_ROOM
-            node.child = at.n_nodes
-            if kind == MULTIWAY:
-                node.threshold = n_branches
-            weighted = deal_rows(rows, frame, branches)
+            if halved:
+                halve(rows, frame, kind, threshold)
+            else:
+                weighted = deal_rows(rows, frame, branches)
+            adopt(arena, parent, frame.feature, threshold, kind, branches)
 
             # The parent's frame is kept on top, out of the way of its children's.
             at.n_frames -= 1
@@ -247,20 +262,21 @@ def _grow(
             frame = arena.frames[n_waiting + n_branches]
             frame.depth += 1
             for b in range(n_branches):
-                branch, child = branches[b], at.n_nodes
-                n_rows = add_leaf(arena, rows, parent, start, branch, weighted)
-                if branch.end - branch.start > 1 and _may_split(
-                    counts_at(tree, child), n_rows, frame.depth, rule
-                ):
-                    arena.frames[at.n_frames] = frame
-                    push(arena, child, start + branch.start, start + branch.end, weighted, 0)
+                child, first, end = at.n_nodes, start + branches[b].start, start + branches[b].end
+                n_rows = float(end - first) if halved else tally(rows, first, end, weighted)
+                add_leaf(arena, rows, parent, branches[b], halved and b == 0)
+                arena.frames[at.n_frames] = frame
+                push(arena, child, first, end, weighted, 0)
+                at.n_frames -= not (
+                    _may_split(tree, child, n_rows, frame.depth, rule) & (end - first > 1)
+                )
             if search is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)
                 if frame.sorted and at.n_frames > n_waiting:
                     live = features.order[frame.n_dead :]
                     deal_lists(search.lists, search.columns.info, live, rows, frame, branches)
 
         if at.n_frames == 0 and rule.method == C45:
-            collapse(tree, tests, arena.errors[: at.n_nodes])
+            collapse(tree, arena.errors[: at.n_nodes])
             if rule.confidence > 0:
                 return GROWN
     return OUT_OF_FUEL

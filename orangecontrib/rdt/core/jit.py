@@ -12,6 +12,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.cpython.unsafe import numbers
+from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -66,3 +67,11 @@ def viewer(function: Function) -> Function:
 def bits_of(value: float) -> int:
     """Return a float's 64 bits as an integer."""
     return int(np.float64(value).view(np.int64))
+
+
+@intrinsic
+def _popcount(typing_context: Any, bits: Any) -> Any:
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+count_bits = cast(Callable[[int], int], _popcount)

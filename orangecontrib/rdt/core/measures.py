@@ -6,7 +6,7 @@ import numpy as np
 
 from .dataset import Floats, Ints, Longs
 from .jit import helper, kernel
-from .tree import LEAF, MULTIWAY, Forest, Records, Tree, count_children, counts_at, tree_at
+from .tree import LEAF, MULTIWAY, Forest, Records, Tree, children_of, counts_at, tree_at
 
 
 class Shape(NamedTuple):
@@ -17,18 +17,18 @@ class Shape(NamedTuple):
     size: Longs
 
 
-def shape_of(tree: Tree, tests: Ints) -> Shape:
+def shape_of(tree: Tree) -> Shape:
     """Measure each node of a tree."""
     shape = Shape(*np.zeros((3, len(tree.nodes)), np.int64))
-    _measure(tree, tests, shape)
+    _measure(tree, shape)
     return shape
 
 
 def count_empty_branches(tree: Tree, tests: Ints, n_values: Ints) -> int:
     """Count the declared nominal values that a test has no child for."""
-    inner = tree.nodes[tree.nodes["feature"] != LEAF]
-    multiway = inner[tests[inner["feature"]] == MULTIWAY]
-    return int(n_values[multiway["feature"]].sum() - multiway["threshold"].sum())
+    features = tree.nodes["feature"]
+    multiway = (features != LEAF) & (tests[features] == MULTIWAY)
+    return int(n_values[features[multiway]].sum() - tree.details["n_children"][multiway].sum())
 
 
 def feature_importances(forest: Forest, weights: Floats, above_chance: bool) -> Floats:
@@ -44,20 +44,16 @@ def feature_importances(forest: Forest, weights: Floats, above_chance: bool) -> 
 
 
 @kernel
-def _measure(tree: Tree, tests: Ints, shape: Shape) -> None:
+def _measure(tree: Tree, shape: Shape) -> None:
     for index in range(len(tree.nodes) - 1, -1, -1):
-        node = tree.nodes[index]
         shape.size[index] = 1
-        if node.feature != LEAF:
-            for i in range(count_children(tests[node.feature], node.threshold)):
-                shape.size[index] += shape.size[node.child + i]
+        for child in range(*children_of(tree, index)):
+            shape.size[index] += shape.size[child]
     for index in range(len(tree.nodes)):
-        node, place = tree.nodes[index], shape.place[index] + 1
-        if node.feature != LEAF:
-            for i in range(count_children(tests[node.feature], node.threshold)):
-                shape.depth[node.child + i] = shape.depth[index] + 1
-                shape.place[node.child + i] = place
-                place += shape.size[node.child + i]
+        place = shape.place[index] + 1
+        for child in range(*children_of(tree, index)):
+            shape.depth[child], shape.place[child] = shape.depth[index] + 1, place
+            place += shape.size[child]
 
 
 @helper
@@ -79,7 +75,7 @@ def _add_gains(forest: Forest, weights: Floats, above_chance: bool, gains: Float
             if node.feature == LEAF:
                 continue
             weight, impurity = gini(counts_at(tree, index))
-            gain, n_children = impurity, count_children(forest.tests[node.feature], node.threshold)
+            gain, n_children = impurity, tree.details[index].n_children
             for child in range(node.child, node.child + n_children):
                 gain -= gini(counts_at(tree, child))[1]
             if above_chance:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from .dataset import Dataset, Floats, Longs
 from .entries import CLASS_BITS, class_of, row_of
-from .jit import helper, inlined
-from .tree import MULTIWAY, Record, Records, branch_of
+from .jit import helper, inlined, unsigned
+from .tree import EQUALS, MULTIWAY, THRESHOLD, Record, Records, branch_of
 
 EVERY_BRANCH = 2**16 - 1
 
@@ -82,25 +82,40 @@ def gather(entries: Longs, column: Floats, values: Floats) -> tuple[float, float
 
 
 @inlined
-def route_whole(rows: Rows, entries: Longs, kind: int, threshold: float) -> int:
-    """Do what `route` does for a binary test on an unweighted node with no value missing."""
-    size, n_right = len(entries), 0
+def is_halved(frame: Record, kind: int) -> bool:
+    """Tell whether `halve` can do the work of `route`, `deal_rows` and `tally`."""
+    return bool((kind != MULTIWAY) & ~(frame.weighted | frame.missing))
+
+
+@inlined
+def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
+    """Deal whole rows by a binary test, and count the classes that go right, in one pass."""
+    entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
+    size, n_right, keep_sides = len(entries), 0, frame.sorted
     for i in range(size):
-        side = branch_of(kind, threshold, rows.values[i])
-        rows.sides[row_of(entries[i])] = side
+        entry = entries[i]
+        side = branch_of(THRESHOLD if kind == THRESHOLD else EQUALS, threshold, values[i])
+        entries[unsigned(i - n_right)] = spare[unsigned(n_right)] = entry
         n_right += side
+        rows.class_sizes[class_of(entry)] += side
+        if keep_sides:
+            rows.sides[row_of(entry)] = side
+    _copy(spare, entries[size - n_right :])
     left, right = rows.branches[0], rows.branches[1]
     left.number, left.start, left.end, left.share = 0, 0, size - n_right, (size - n_right) / size
     right.number, right.start, right.end, right.share = 1, size - n_right, size, n_right / size
-    return 2
+
+
+@inlined
+def _copy(source: Longs, target: Longs) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
 
 
 @inlined
 def route(rows: Rows, frame: Record, kind: int, threshold: float, min_fraction: float) -> int:
     """Send the gathered values down a test: fill `sides` and `branches`, and count the latter."""
     entries = rows.entries[frame.start : frame.end]
-    if kind != MULTIWAY and not (frame.weighted or frame.missing):
-        return route_whole(rows, entries, kind, threshold)
     fractions, weighted = rows.fractions[frame.start : frame.end], frame.weighted
     first, last, known = EVERY_BRANCH, 0, 0.0
     for i in range(len(entries)):
@@ -142,6 +157,12 @@ def route(rows: Rows, frame: Record, kind: int, threshold: float, min_fraction: 
 
 
 @inlined
+def _append(items: Longs, target: Record, entry: int) -> None:
+    items[unsigned(target.next)] = entry
+    target.next += 1
+
+
+@inlined
 def deal(items: Longs, size: int, rows: Rows, branches: Records) -> None:
     """Rearrange `items[:size]`, one entry for each routed row, into the branches' slices."""
     sides, spare = rows.sides, rows.spare
@@ -155,20 +176,18 @@ def deal(items: Longs, size: int, rows: Rows, branches: Records) -> None:
             items[n_left] = spare[n_right] = entry
             n_left += np.uint64(1) - goes_right
             n_right += goes_right
-        right = items[branches[1].start : size]
-        for i in range(len(right)):
-            right[i] = spare[i]
+        _copy(spare, items[branches[1].start : size])
         return
-    for i in range(size):
-        spare[i] = items[i]
+    _copy(items, spare[:size])
     for b in range(len(branches)):
         rows.bins[branches[b].number].next = branches[b].start
     for i in range(size):
         side = sides[row_of(spare[i])]
-        for b in range(len(branches) if side == EVERY_BRANCH else 1):
-            target = rows.bins[branches[b].number if side == EVERY_BRANCH else side]
-            items[target.next] = spare[i]
-            target.next += 1
+        if side != EVERY_BRANCH:
+            _append(items, rows.bins[side], spare[i])
+            continue
+        for b in range(len(branches)):
+            _append(items, rows.bins[branches[b].number], spare[i])
 
 
 @inlined
@@ -192,29 +211,15 @@ def deal_rows(rows: Rows, frame: Record, branches: Records) -> bool:
 
 
 @inlined
-def tally(
-    rows: Rows, start: int, end: int, weighted: bool, possible: Records, counts: Records
-) -> tuple[int, float]:
-    """Write the class counts of some rows, whose classes are among those of `possible`.
-
-    Return the number of counts, and of rows with fractions counted as such.
-    """
+def tally(rows: Rows, start: int, end: int, weighted: bool) -> float:
+    """Count the classes of some rows; return their number, with fractions counted as such."""
     entries, fractions = rows.entries[start:end], rows.fractions[start:end]
-    n_rows = 0.0
-    if weighted:
-        for i in range(len(entries)):
-            weight = fractions[i] * rows.weights[row_of(entries[i])]
-            rows.class_weights[class_of(entries[i])] += weight
-            n_rows += fractions[i]
-    else:
-        n_rows += len(entries)
+    if not weighted:
         for i in range(len(entries)):
             rows.class_sizes[class_of(entries[i])] += 1
-    n_counts = 0
-    for i in range(len(possible)):
-        label = possible[i].label & (2**CLASS_BITS - 1)
-        weight = rows.class_weights[label] + rows.class_sizes[label]
-        rows.class_weights[label] = rows.class_sizes[label] = 0
-        counts[n_counts].label, counts[n_counts].weight = label, weight
-        n_counts += weight > 0
-    return n_counts, n_rows
+        return float(len(entries))
+    n_rows = 0.0
+    for i in range(len(entries)):
+        rows.class_weights[class_of(entries[i])] += fractions[i] * rows.weights[row_of(entries[i])]
+        n_rows += fractions[i]
+    return n_rows

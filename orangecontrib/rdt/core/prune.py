@@ -12,15 +12,16 @@ from .arena import (
     OUT_OF_ROOM,
     Arena,
     add_leaf,
+    adopt,
     has_room,
     make_room,
     push,
 )
 from .dataset import Dataset, Floats, Ints
 from .jit import helper, kernel
-from .partition import Rows, deal_rows, gather, load_all, route
+from .partition import Rows, deal_rows, gather, load_all, route, tally
 from .rule import TOLERANCE, Rule
-from .tree import LEAF, MULTIWAY, Records, Tree, child_on, count_children, counts_at, weigh
+from .tree import LEAF, Records, Tree, child_on, children_of, counts_at, weigh
 
 #: A subtree is kept only if it makes this many fewer training errors than a leaf.
 COLLAPSE_SLACK = 1e-3
@@ -36,15 +37,15 @@ _DECIDE = 4
 
 
 @helper
-def collapse(tree: Tree, tests: Ints, errors: Floats) -> None:
+def collapse(tree: Tree, errors: Floats) -> None:
     """Turn subtrees that do not lower the training error into leaves."""
     for index in range(len(errors) - 1, -1, -1):
         node = tree.nodes[index]
         errors[index] = as_leaf = weigh(counts_at(tree, index))[1]
         if node.feature != LEAF:
             errors[index] = 0.0
-            for i in range(count_children(tests[node.feature], node.threshold)):
-                errors[index] += errors[node.child + i]
+            for child in range(*children_of(tree, index)):
+                errors[index] += errors[child]
             if errors[index] >= as_leaf - COLLAPSE_SLACK:
                 node.feature = LEAF
 
@@ -75,13 +76,20 @@ def _estimate(counts: Records, confidence: float, z: float) -> float:
 
 
 @helper
-def _largest_child(tree: Tree, first: int, n_children: int) -> int:
+def _largest_child(tree: Tree, first: int, last: int) -> int:
     largest, largest_weight = first, 0.0
-    for child in range(first, first + n_children):
+    for child in range(first, last):
         weight = weigh(counts_at(tree, child))[0]
         if weight >= largest_weight - TOLERANCE:
             largest, largest_weight = child, weight
     return largest
+
+
+@helper
+def _copy_test(tree: Tree, source: int, target: int) -> None:
+    """Give a node the test and the children of another."""
+    tree.nodes[target] = tree.nodes[source]
+    tree.details[target].n_children = tree.details[source].n_children
 
 
 @helper
@@ -126,11 +134,10 @@ def _prune(
         fuel -= 4 * size + 32
         if node.feature == LEAF:  # only the root: other leaves are estimated as they are dealt
             break
-        kind, first = tests[node.feature], node.child
-        n_children = count_children(kind, node.threshold)
+        kind, (first, last) = tests[node.feature], children_of(tree, index)
 
         if step == _COMPARE or step == _DECIDE:  # noqa: SIM109
-            largest = _largest_child(tree, first, n_children)
+            largest = _largest_child(tree, first, last)
             if step == _COMPARE and raising and tree.nodes[largest].feature != LEAF:
                 if not has_room(arena, rows, 1, end + size):
                     return OUT_OF_ROOM
@@ -141,12 +148,12 @@ def _prune(
             as_raised = at.raised_errors if step == _DECIDE else np.inf
             as_leaf = _estimate(counts_at(tree, index), confidence, z)
             errors[index] = 0.0
-            for child in range(first, first + n_children):
+            for child in range(first, last):
                 errors[index] += errors[child]
             if as_leaf <= min(errors[index], as_raised) + PRUNE_SLACK:
                 node.feature, errors[index] = LEAF, as_leaf
             elif as_raised <= errors[index] + PRUNE_SLACK:
-                tree.nodes[index] = tree.nodes[largest]
+                _copy_test(tree, largest, index)
                 frame.step = _VISIT
                 continue
             at.n_frames -= 1
@@ -163,20 +170,20 @@ def _prune(
         weighted = deal_rows(rows, frame, branches)
         if step == _VISIT:
             # Raised rows may take branches that were empty, so the children are made anew.
-            frame.start, frame.end, frame.step, node.child = start, end, _COMPARE, at.n_nodes
-            if kind == MULTIWAY:
-                node.threshold = len(branches)
+            frame.start, frame.end, frame.step = start, end, _COMPARE
+            adopt(arena, index, node.feature, node.threshold, kind, branches)
         else:
             at.n_frames -= 1
         for b in range(len(branches)):
             branch = branches[b]
-            old = child_on(tree.details, first, n_children, branch.number)
+            old = child_on(tree.details, first, last, branch.number)
             is_leaf, child = old < 0 or tree.nodes[old].feature == LEAF, old
             if step == _VISIT or is_leaf:
                 child = at.n_nodes
-                add_leaf(arena, rows, index if step == _VISIT else 0, base, branch, weighted)
+                tally(rows, base + branch.start, base + branch.end, weighted)
+                add_leaf(arena, rows, index if step == _VISIT else 0, branch, False)
             if not is_leaf:
-                tree.nodes[child] = tree.nodes[old]
+                _copy_test(tree, old, child)
                 push(arena, child, base + branch.start, base + branch.end, weighted, step)
                 continue
             errors[child] = _estimate(counts_at(tree, child), confidence, z)

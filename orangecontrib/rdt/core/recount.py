@@ -3,9 +3,9 @@
 import numpy as np
 
 from .dataset import Dataset, Floats, Ints, Longs, Progress
-from .descend import BLOCK, Trail, all_numeric, descend_block, find_stops, make_trail
+from .descend import BLOCK, Trail, descend_block, find_stops, is_plain, make_trail
 from .jit import kernel
-from .tree import LEAF, Tree, count_children, parents_of
+from .tree import LEAF, Tree, children_of, parents_of
 
 #: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
 _GRAIN = 2.0**26
@@ -22,7 +22,7 @@ def count_rows(
         X, y = data.X[rows], data.y[rows]
         _count_stops(tree, tests, X, y, data.weights[rows], min_fraction, trail, weights)
         progress(start / len(data.y))
-    _sum_upwards(tree, tests, weights)
+    _sum_upwards(tree, weights)
     return weights
 
 
@@ -57,9 +57,9 @@ def _count_stops(
     trail: Trail,
     out: Floats,
 ) -> None:
-    numeric, stops = all_numeric(tests), trail.stops
+    plain, stops = is_plain(tests, X), trail.stops
     for start in range(0, len(X), BLOCK):
-        descend_block(tree, tests, numeric, X[start : start + BLOCK], trail)
+        descend_block(tree, tests, plain, X[start : start + BLOCK], trail)
         for row in range(start, min(start + BLOCK, len(X))):
             index = trail.at[row - start]
             if tree.nodes[index].feature == LEAF:
@@ -71,13 +71,11 @@ def _count_stops(
 
 
 @kernel
-def _sum_upwards(tree: Tree, tests: Ints, weights: Floats) -> None:
+def _sum_upwards(tree: Tree, weights: Floats) -> None:
     for index in range(len(weights) - 1, -1, -1):
-        node = tree.nodes[index]
-        if node.feature != LEAF:
-            for i in range(count_children(tests[node.feature], node.threshold)):
-                for label in range(weights.shape[1]):
-                    weights[index, label] += weights[node.child + i, label]
+        for child in range(*children_of(tree, index)):
+            for label in range(weights.shape[1]):
+                weights[index, label] += weights[child, label]
 
 
 @kernel

@@ -19,15 +19,23 @@ Record = Any  #: one item of `Records`; compiled code reads its fields as attrib
 # Kinds of test. A feature has the same kind throughout a forest.
 THRESHOLD = 0  #: value <= threshold, or above it
 EQUALS = 1  #: one nominal value (held in `threshold`), or any other
-MULTIWAY = 2  #: a branch per nominal value; `threshold` holds the number of children
+MULTIWAY = 2  #: a branch per nominal value; `threshold` has a bit for each that has a child
+MASKED_BRANCHES = 52  #: the bits that a float holds; children on later branches are searched for
 
 LEAF = -1  #: the `feature` of a leaf
-MIXED = -1  #: the `child` of a leaf with several classes; a pure leaf keeps its class there
+MIXED = -1  #: the `child` of a leaf that is not pure
 
-#: What a descent reads.
+#: What a descent reads. A leaf keeps its weight in `threshold` and its only class in `child`.
 NODE = np.dtype([("threshold", "f8"), ("feature", "i4"), ("child", "i4")])
-#: A node's share of its parent's rows of known value, its branch, and its slice of the counts.
-DETAIL = np.dtype([("share", "f8"), ("branch", "i4"), ("first_count", "i4"), ("n_counts", "i4")])
+DETAIL = np.dtype(
+    [
+        ("share", "f8"),  # of the parent's rows of known value
+        ("branch", "i4"),
+        ("n_children", "i4"),
+        ("first_count", "i4"),
+        ("n_counts", "i4"),
+    ]
+)
 #: The weight of one class in one node. Absent classes take no room.
 COUNT = np.dtype([("weight", "f8"), ("label", "i4")])
 
@@ -82,6 +90,8 @@ class Forest(NamedTuple):
 
 def join(parts: list[Forest]) -> Forest:
     """Return the trees of `parts` as one forest, emptying the list so that none is held twice."""
+    if len(parts) == 1:
+        return parts.pop()
     node_starts = _joined_starts([part.node_starts for part in parts])
     count_starts = _joined_starts([part.count_starts for part in parts])
     whole = Tree.empty(node_starts[-1], count_starts[-1])
@@ -115,17 +125,16 @@ def branch_of(kind: int, threshold: float, value: float) -> int:
 
 
 @inlined
-def count_children(kind: int, threshold: float) -> int:
-    return int(threshold) if kind == MULTIWAY else 2
+def children_of(tree: Tree, node: int) -> tuple[int, int]:
+    """Return the range of a node's children, which is empty for a leaf."""
+    first = tree.nodes[node].child
+    return first, first + tree.details[node].n_children
 
 
-@inlined
-def child_on(details: Records, first: int, n_children: int, branch: int) -> int:
-    """Return the child on `branch`, or -1 if no training row took it."""
-    # Branches increase, so a child lies at its branch number or, past empty branches, before it.
-    low, high = first, first + max(0, min(branch, n_children - 1))
-    if details[high].branch == branch:
-        return high
+@helper
+def child_on(details: Records, first: int, end: int, branch: int) -> int:
+    """Return which of the children `first` to `end` is on `branch`; -1 if none is."""
+    low, high = first, end - 1
     while low < high:
         middle = (low + high) >> 1
         below = details[middle].branch < branch
@@ -140,7 +149,7 @@ def counts_at(tree: Tree, node: int) -> Records:
     return tree.counts[first : first + tree.details[node].n_counts]
 
 
-@helper
+@inlined
 def weigh(counts: Records) -> tuple[float, float]:
     """Return the weight of all classes, and of all but the heaviest."""
     total = heaviest = 0.0
@@ -150,11 +159,20 @@ def weigh(counts: Records) -> tuple[float, float]:
     return total, total - heaviest
 
 
+@inlined
+def make_leaf(tree: Tree, index: int) -> None:
+    """Make a leaf of a node that has its counts."""
+    node, counts = tree.nodes[index], counts_at(tree, index)
+    node.feature, node.threshold = LEAF, weigh(counts)[0]
+    node.child = counts[0].label if len(counts) == 1 else MIXED
+    tree.details[index].n_children = 0
+
+
 @kernel
-def copy_reachable(source: Tree, tests: Ints, places: Ints, target: Tree) -> tuple[int, int]:
+def copy_reachable(source: Tree, places: Ints, target: Tree) -> tuple[int, int]:
     """Copy what pruning left of a tree; return the numbers of nodes and counts written.
 
-    `places` is scratch, one for each node of `source`.
+    A node is pruned by setting its feature to LEAF. `places` is scratch, one for each node.
     """
     for old in range(len(places)):
         places[old] = -1
@@ -171,14 +189,12 @@ def copy_reachable(source: Tree, tests: Ints, places: Ints, target: Tree) -> tup
         for i in range(len(counts)):
             target.counts[n_counts] = counts[i]
             n_counts += 1
-        node = target.nodes[new]
-        if node.feature == LEAF:
-            node.threshold = 0.0
-            node.child = counts[0].label if len(counts) == 1 else MIXED
+        if source.nodes[old].feature == LEAF:
+            make_leaf(target, new)
         else:
-            first, node.child = node.child, n_nodes
-            for i in range(count_children(tests[node.feature], node.threshold)):
-                places[first + i] = n_nodes
+            target.nodes[new].child = n_nodes
+            for child in range(*children_of(source, old)):
+                places[child] = n_nodes
                 n_nodes += 1
     return n_nodes, n_counts
 
@@ -206,6 +222,7 @@ def with_class_weights(tree: Tree, weights: Floats) -> Tree:
     counted.details["n_counts"], counted.details["first_count"] = sizes, firsts
     is_leaf = tree.nodes["feature"] == LEAF
     is_pure = is_leaf & (sizes == 1)
+    counted.nodes["threshold"][is_leaf] = weights.sum(axis=1)[is_leaf]
     counted.nodes["child"][is_leaf] = MIXED
     counted.nodes["child"][is_pure] = labels[firsts[is_pure]]
     return counted
@@ -213,8 +230,6 @@ def with_class_weights(tree: Tree, weights: Floats) -> Tree:
 
 def parents_of(tree: Tree) -> Longs:
     """Return each node's parent; -1 for the root."""
-    inner = np.flatnonzero(tree.nodes["feature"] != LEAF)
-    firsts = tree.nodes["child"][inner]
-    order = np.argsort(firsts, kind="stable")
-    sizes = np.diff(firsts[order], append=len(tree.nodes))
-    return np.concatenate([[-1], np.repeat(inner[order], sizes)])
+    inner = np.flatnonzero(tree.details["n_children"])
+    inner = inner[np.argsort(tree.nodes["child"][inner], kind="stable")]
+    return np.concatenate([[-1], np.repeat(inner, tree.details["n_children"][inner])])

@@ -3,8 +3,8 @@
 import numpy as np
 
 from .dataset import Floats, Ints
-from .descend import BLOCK, Trail, all_numeric, descend_block, find_stops, make_trail, next_node
-from .jit import helper, kernel, unsigned
+from .descend import BLOCK, Trail, descend_block, find_stops, is_plain, make_trail, next_node
+from .jit import helper, inlined, kernel, unsigned
 from .tree import LEAF, MIXED, Forest, Records, Tree, counts_at, tree_at, weigh
 
 #: Probabilities closer than this are tied, and the first class wins.
@@ -12,11 +12,15 @@ TIE = 1e-9
 
 
 def predict(
-    forest: Forest, X: Floats, weights: Floats, majority: bool, laplace: bool, out: Floats
+    forest: Forest, X: Floats, weights: Floats, majority: bool, smoothing: Floats, out: Floats
 ) -> None:
-    """Write the weighted mean of the trees' probabilities, or of their votes, to `out`."""
+    """Write the weighted mean of the trees' probabilities, or of their votes, to `out`.
+
+    `smoothing` holds, for each class, the weight of imagined rows that every leaf gets.
+    """
     trail = make_trail(int((forest.node_starts[1:] - forest.node_starts[:-1]).max()))
-    _predict(forest, X, weights, majority, laplace, trail, np.empty(forest.n_classes), out)
+    own = np.empty(forest.n_classes)
+    _predict(forest, X, weights, majority, smoothing, trail, own, out)
 
 
 def winners(probabilities: Floats) -> Ints:
@@ -37,21 +41,24 @@ def _last_counted(tree: Tree, tests: Ints, x: Floats, stop: int) -> int:
         index = child
 
 
-@helper
+@inlined
+def _add_counts(tree: Tree, index: int, scale: float, out: Floats) -> None:
+    counts = counts_at(tree, index)
+    for i in range(len(counts)):
+        out[unsigned(counts[i].label)] += scale * counts[i].weight
+
+
+@inlined
 def _add_stops(
-    tree: Tree, tests: Ints, x: Floats, stops: Records, weight: float, laplace: bool, out: Floats
+    tree: Tree, tests: Ints, x: Floats, stops: Records, weight: float, smoothing: float, out: Floats
 ) -> None:
     for s in range(len(stops)):
         index = stops[s].node
         if tree.details[index].n_counts == 0 and index > 0:
             index = _last_counted(tree, tests, x, index)
-        counts = counts_at(tree, index)
-        smoothed = laplace or len(counts) == 0
-        scale = weight * stops[s].fraction / (weigh(counts)[0] + smoothed * len(out))
-        for i in range(len(counts)):
-            out[counts[i].label] += scale * counts[i].weight
-        for label in range(len(out) if smoothed else 0):
-            out[label] += scale
+        node = tree.nodes[index]
+        total = node.threshold if node.feature == LEAF else weigh(counts_at(tree, index))[0]
+        _add_counts(tree, index, weight * stops[s].fraction / (total + smoothing), out)
 
 
 @kernel
@@ -60,12 +67,15 @@ def _predict(
     X: Floats,
     weights: Floats,
     majority: bool,
-    laplace: bool,
+    imagined: Floats,
     trail: Trail,
     own: Floats,
     out: Floats,
 ) -> None:
-    tests, numeric, total = forest.tests, all_numeric(forest.tests), 0.0
+    tests, plain, total = forest.tests, is_plain(forest.tests, X), 0.0
+    smoothing = 0.0
+    for label in range(len(own)):
+        smoothing += imagined[label]
     for row in range(len(out)):
         for label in range(len(own)):
             out[row, label] = 0.0
@@ -74,24 +84,33 @@ def _predict(
         total += weight
         for start in range(0, len(X), BLOCK):
             block, sums = X[start : start + BLOCK], out[start : start + BLOCK]
-            descend_block(tree, tests, numeric, block, trail)
+            descend_block(tree, tests, plain, block, trail)
             for row in range(len(block)):
-                node = tree.nodes[unsigned(trail.at[row])]
-                if node.feature == LEAF and node.child != MIXED and not laplace:
-                    sums[row, unsigned(node.child)] += weight
+                index = unsigned(trail.at[row])
+                node = tree.nodes[index]
+                if node.feature == LEAF and node.child != MIXED:
+                    share = 1.0 if majority else node.threshold / (node.threshold + smoothing)
+                    sums[row, unsigned(node.child)] += weight * share
+                    continue
+                if node.feature == LEAF and node.threshold > 0 and not majority:
+                    _add_counts(tree, index, weight / (node.threshold + smoothing), sums[row])
                     continue
                 x = block[row]
                 stops = trail.stops[: find_stops(tree, tests, x, trail.at[row], 0.0, trail.stops)]
-                if not majority:
-                    _add_stops(tree, tests, x, stops, weight, laplace, sums[row])
-                    continue
-                for label in range(len(own)):
+                for label in range(len(own) if majority else 0):
                     own[label] = 0.0
-                _add_stops(tree, tests, x, stops, 1.0, laplace, own)
-                best = 0
-                for label in range(len(own)):
-                    best = label if own[label] > own[best] + TIE else best
-                sums[row, best] += weight
+                _add_stops(tree, tests, x, stops, weight, smoothing, own if majority else sums[row])
+                if majority:
+                    best = 0
+                    for label in range(len(own)):
+                        best = label if own[label] > own[best] + TIE * weight else best
+                    sums[row, best] += weight
     for row in range(len(out)):
+        # What is left belongs to the imagined rows, or to trees that have seen no rows.
+        left = total
         for label in range(len(own)):
-            out[row, label] = min(1.0, out[row, label] / total)
+            left -= out[row, label]
+        left = left if left > TIE * total else 0.0
+        for label in range(len(own)):
+            share = imagined[label] / smoothing if smoothing else 1 / len(own)
+            out[row, label] = min(1.0, (out[row, label] + left * share) / total)

@@ -97,12 +97,12 @@ class C45Classifier(_C45Options, TreeClassifier):
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         forest = grow_forest(data, self._rule(), make_plan(np.zeros(1, np.int64)), 1, progress)
-        self._set_forest(forest, self._title(), laplace=self.laplace)
+        self._set_forest(forest, self._title(), smoothing=np.ones(data.n_classes) * self.laplace)
 
 
 def automatic_candidates(n_features: int) -> int:
     """Return the number of candidates that ``n_candidates="auto"`` stands for."""
-    return min(n_features, max(2, math.ceil(math.sqrt(n_features))))
+    return min(n_features, max(16, math.isqrt(n_features)))
 
 
 class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
@@ -114,14 +114,17 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     ----------
     n_estimators : int, default=100
         The number of trees, the standard one included. It comes first.
-    split_depth : int or None, default=None
+    split_depth : int or None, default=6
         The number of randomised levels: 0 gives only standard trees, None randomises all.
     n_candidates : int or "auto", default="auto"
         How many of the best features a random node chooses among.
-    ranking : {"gain", "gain_ratio"}, default="gain"
+    ranking : {"gain", "gain_ratio"}, default="gain_ratio"
         What makes a feature one of the best.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
+    smoothing : float, default=0.25
+        The weight of imagined rows in each leaf, shared evenly among the classes seen. It makes
+        small leaves count for less, and keeps probabilities above 0.
     prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
         As in `C45Classifier`, but by default the trees are grown in full.
     categorical_features : list of names or indices, or a mask, optional
@@ -143,6 +146,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     n_candidates: int | str
     ranking: str
     voting: str
+    smoothing: float
     random_state: Any
     n_jobs: int | None
 
@@ -150,10 +154,11 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         self,
         n_estimators: int = 100,
         *,
-        split_depth: int | None = None,
+        split_depth: int | None = 6,
         n_candidates: int | str = "auto",
-        ranking: str = "gain",
+        ranking: str = "gain_ratio",
         voting: str = "probability",
+        smoothing: float = 0.25,
         prune: bool = False,
         confidence: float = 0.25,
         min_samples_leaf: int = 1,
@@ -171,7 +176,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         """Return the paper's ensemble. It names no size or split depth; 11 and 3 are ours."""
         paper = {"n_estimators": 11, "split_depth": 3, "n_candidates": 3, "ranking": "gain"}
         j48 = C45Classifier().get_params()
-        return cls(**{**j48, **paper, "voting": "majority", **changes})
+        return cls(**{**j48, **paper, "voting": "majority", "smoothing": 0.0, **changes})
 
     def check_params(self) -> None:
         check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS)
@@ -179,6 +184,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         check_integer("n_candidates", self.n_candidates, 1, also=("auto",))
         check_option("ranking", self.ranking, ("gain", "gain_ratio"))
         check_option("voting", self.voting, ("probability", "majority"))
+        check_number("smoothing", self.smoothing, 0)
         check_seed(self.random_state)
         check_n_jobs(self.n_jobs)
         self._check_options()
@@ -198,4 +204,6 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         plan.random_levels[0] = 0
         forest = grow_forest(data, rule, plan, self.n_jobs, progress)
         majority = self.voting == "majority"
-        self._set_forest(forest, self._title(), majority=majority, laplace=self.laplace)
+        is_seen = np.bincount(data.y, minlength=data.n_classes) > 0
+        smoothing = self.smoothing * is_seen / is_seen.sum() + self.laplace
+        self._set_forest(forest, self._title(), majority=majority, smoothing=smoothing)

@@ -120,7 +120,7 @@ class CARTClassifier(TreeClassifier):
         else:
             alphas = [float(self.ccp_alpha)] * len(allowed)
         if any(alphas):
-            trees = (pruned(forest.tree(i), forest.tests, alpha) for i, alpha in enumerate(alphas))
+            trees = (pruned(forest.tree(i), alpha) for i, alpha in enumerate(alphas))
             forest = join([forest.holding(tree) for tree in trees])
         return forest, alphas
 
@@ -131,7 +131,7 @@ class CARTClassifier(TreeClassifier):
         self._set_forest(forest, f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree")
 
     def _rule(self, data: Dataset) -> Rule:
-        unit = min(1.0, float(data.weights.min()))
+        unit = data.unit
         return Rule(
             CART,
             max_depth=self.max_depth or UNLIMITED,

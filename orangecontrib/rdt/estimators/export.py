@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.dataset import Ints
 from ..core.rule import TOLERANCE
-from ..core.tree import EQUALS, LEAF, MULTIWAY, THRESHOLD, Tree
+from ..core.tree import EQUALS, LEAF, THRESHOLD, Tree
 from ..core.vote import TIE
 from .schema import Schema
 
@@ -84,7 +84,7 @@ def branches_of(
     if feature == LEAF:
         return []
     kind = int(tests[feature])
-    taken = tree.details["branch"][first : first + (int(threshold) if kind == MULTIWAY else 2)]
+    taken = tree.details["branch"][first : first + tree.details["n_children"][parent]]
     children = {number: first + i for i, number in enumerate(taken.tolist())}
     if kind == THRESHOLD:
         conditions = {0: Condition(feature, up_to=threshold), 1: Condition(feature, threshold)}
@@ -160,7 +160,7 @@ def _walk(
 
 
 def _leaf(tree: Tree, node: int) -> _Leaf:
-    _, _, first, n_counts = tree.details[node].item()
+    *_, first, n_counts = tree.details[node].item()
     counts = tree.counts[first : first + n_counts].tolist()
     if not counts:
         return _Leaf(0, 0.0, 0.0)

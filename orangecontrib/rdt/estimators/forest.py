@@ -39,13 +39,14 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         title: str,
         weights: Floats | None = None,
         majority: bool = False,
-        laplace: bool = False,
+        smoothing: Floats | None = None,
         blind: bool = False,
     ) -> None:
         """Keep fitted trees. `title` says what each is; `blind`, that no split was scored."""
         self.forest_, self.tree_title_ = forest, title
         self.tree_weights_ = np.ones(forest.n_trees) if weights is None else weights
-        self.majority_, self.laplace_, self.blind_ = majority, bool(laplace), blind
+        self.smoothing_ = np.zeros(forest.n_classes) if smoothing is None else smoothing
+        self.majority_, self.blind_ = majority, blind
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each class of `classes_`, rows x classes."""
@@ -71,7 +72,7 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
 
     def _predict_rows(self, X: Floats, out: Floats, rows: slice, progress: Progress) -> None:
         weights = self.tree_weights_
-        vote.predict(self.forest_, X[rows], weights, self.majority_, self.laplace_, out[rows])
+        vote.predict(self.forest_, X[rows], weights, self.majority_, self.smoothing_, out[rows])
         progress(1.0)
 
     @property
@@ -92,7 +93,7 @@ class TreeClassifier(ForestClassifier):
 
     def get_depth(self) -> int:
         """Return the number of tests on the longest path."""
-        return int(shape_of(self.tree_, self.forest_.tests).depth.max())
+        return int(shape_of(self.tree_).depth.max())
 
     def get_n_leaves(self) -> int:
         """Return the number of leaves, counting empty branches as J48 does."""
@@ -126,7 +127,7 @@ class EnsembleClassifier(ForestClassifier):
         tree = TreeClassifier()
         tree.categorical_features = self.categorical_features
         forest = self.forest_.member(range(self.forest_.n_trees)[index])
-        tree._set_forest(forest, self.tree_title_, laplace=self.laplace_, blind=self.blind_)
+        tree._set_forest(forest, self.tree_title_, smoothing=self.smoothing_, blind=self.blind_)
         for name in ("schema_", "classes_", "n_features_in_", "feature_names_in_"):
             if hasattr(self, name):
                 setattr(tree, name, getattr(self, name))

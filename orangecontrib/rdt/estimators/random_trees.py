@@ -59,11 +59,13 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         The number of trees.
     confidence : float, optional
         If given, it sets the number of trees instead: the fewest for which p(k, N) reaches it.
-    max_depth : int, "auto" or None, default="auto"
+    max_depth : int, "auto" or None, default=None
         The most tests on a path. "auto" limits instead the distinct features on a path, to half
         of all features. None sets no limit.
     reuse_numeric : bool, default=True
         Let a path cut a numeric feature more than once.
+    min_samples_split : int, default=3
+        A node with fewer rows is a leaf.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
     random_state : int, RandomState or None, default=0
@@ -82,6 +84,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     confidence: float | None
     max_depth: int | str | None
     reuse_numeric: bool
+    min_samples_split: int
     random_state: Any
     n_jobs: int | None
 
@@ -90,8 +93,9 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         n_estimators: int = 100,
         *,
         confidence: float | None = None,
-        max_depth: int | str | None = "auto",
+        max_depth: int | str | None = None,
         reuse_numeric: bool = True,
+        min_samples_split: int = 3,
         categorical_features: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -101,13 +105,15 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     @classmethod
     def published(cls, **changes: Any) -> Self:
         """Return the paper's ensemble: 10 trees of k/2 levels, each feature once on a path."""
-        return cls(**{"n_estimators": 10, "max_depth": "auto", "reuse_numeric": False, **changes})
+        paper = {"n_estimators": 10, "max_depth": "auto", "reuse_numeric": False}
+        return cls(**{**paper, "min_samples_split": 2, **changes})
 
     def check_params(self) -> None:
         check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS)
         check_number("confidence", self.confidence, 0, 0.999999, also=(None,), above_low=True)
         check_integer("max_depth", self.max_depth, 1, also=("auto", None))
         check_flag("reuse_numeric", self.reuse_numeric)
+        check_integer("min_samples_split", self.min_samples_split, 2)
         check_seed(self.random_state)
         check_n_jobs(self.n_jobs)
 
@@ -191,9 +197,8 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
 
     def _structure(self) -> list[Any]:
         nodes, details = self.forest_.nodes, self.forest_.details
-        children = np.where(nodes["feature"] == LEAF, 0, nodes["child"])
-        tests = [nodes["feature"], nodes["threshold"], details["branch"], details["share"]]
-        return [self.classes_, self.forest_.node_starts, children, *tests]
+        tests = [nodes[nodes["feature"] != LEAF], details["branch"], details["share"]]
+        return [self.classes_, self.forest_.node_starts, details["n_children"], *tests]
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         self._grow(data, False, progress)
@@ -205,6 +210,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
             max_depth=UNLIMITED if isinstance(depth, str | None) else depth,
             max_features=automatic_depth(n_features) if depth == "auto" else UNLIMITED,
             reuse_numeric=self.reuse_numeric,
+            min_leaf=(self.min_samples_split - 0.5) / 2 * data.unit,  # fractions are rounded
             min_rows=1.0,
             min_fraction=MIN_FRACTION,
             tolerance=0.0,

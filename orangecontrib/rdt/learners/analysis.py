@@ -84,7 +84,7 @@ def _probabilities(model: EnsembleModel, index: int, X: Floats) -> Floats:
     """Return one member's class probabilities for coded rows."""
     forest = model.estimator.forest_
     out = np.empty((len(X), forest.n_classes))
-    vote.predict(forest.member(index), X, np.ones(1), False, model.estimator.laplace_, out)
+    vote.predict(forest.member(index), X, np.ones(1), False, model.estimator.smoothing_, out)
     return out
 
 

@@ -15,6 +15,7 @@ from ..estimators.parallel import portion
 from .models import ForestModel
 from .tables import read_table, target_problem
 
+#: Parameter Fitter needs a maximum wherever the value may be None or "auto".
 FittedParameter = Learner.FittedParameter
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.dataset import Floats
-from ..core.tree import LEAF, MULTIWAY, count_owners
+from ..core.tree import LEAF, count_owners
 from ..core.vote import winners
 from .view import MAX_DRAWN_DEPTH, TreeView
 
@@ -74,7 +74,7 @@ class Thumbnail:
             threshold, feature, first = self._view.tree.nodes.item(group[0])
             if feature == LEAF:
                 return []
-            n_children = int(threshold) if self._view.tests[feature] == MULTIWAY else 2
+            n_children = int(self._view.tree.details["n_children"][group[0]])
             group = [child for child in range(first, first + n_children) if self._weights[child]]
         return group
 

@@ -16,6 +16,6 @@ class RandomC45EnsembleLearner(EnsembleLearner):
     def fitted_parameters(self) -> list[FittedParameter]:
         return [
             FittedParameter("n_estimators", "Number of trees", int, 1, None),
-            FittedParameter("split_depth", "Split depth", int, 0, None),
-            FittedParameter("n_candidates", "Candidates", int, 1, None),
+            FittedParameter("split_depth", "Split depth", int, 0, 20),
+            FittedParameter("n_candidates", "Candidates", int, 1, 30),
         ]

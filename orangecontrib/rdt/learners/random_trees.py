@@ -64,7 +64,7 @@ class RandomDecisionTreeLearner(EnsembleLearner):
 
     @property
     def fitted_parameters(self) -> list[FittedParameter]:
-        depth = FittedParameter("max_depth", "Depth", int, 1, None)
+        depth = FittedParameter("max_depth", "Depth", int, 1, 30)
         if self.confidence is not None:  # it overrides the number of trees
             return [depth]
         return [FittedParameter("n_estimators", "Number of trees", int, 1, None), depth]

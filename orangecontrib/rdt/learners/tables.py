@@ -78,10 +78,27 @@ def convert_table(table: Table, original: Domain, domain: Domain) -> Table:
     converted = table.transform(
         Domain(original.attributes, original.class_vars, metas) if metas else original
     )
-    has_column = any(variable in given for variable in original.attributes)
-    if len(table) and not has_column and all_nan(converted.X):
-        raise DomainTransformationError("The data has none of the model's features.")
+    if len(table) and not any(variable in given for variable in original.attributes):
+        _check_derived(table, converted)
     return converted if domain is original else converted.transform(domain)
+
+
+def _check_derived(table: Table, converted: Table) -> None:
+    """Refuse a table that has neither the model's features nor what they are derived from."""
+    # A derived feature may impute its absent sources, and so take one value in every row.
+    columns = [
+        variable for variable in converted.domain.attributes if variable.name in table.domain
+    ]
+    is_constant = len(table) > 1 and all(
+        len(np.unique(converted.get_column(variable))) == 1 for variable in columns
+    )
+    if is_constant and any(len(np.unique(table.get_column(v.name))) > 1 for v in columns):
+        raise DomainTransformationError(
+            f"Column '{columns[0].name}' was not derived in the way that the model's was. "
+            "Give the model the data as it was before it was transformed."
+        )
+    if all_nan(converted.X):
+        raise DomainTransformationError("The data has none of the model's features.")
 
 
 def _check_kind(table: Table, theirs: Variable, ours: Variable) -> None:

@@ -20,7 +20,7 @@ class C45Learner(EstimatorLearner):
 
     @property
     def fitted_parameters(self) -> list[FittedParameter]:
-        return [FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, None)]
+        return [FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, 50)]
 
 
 class CARTLearner(EstimatorLearner):
@@ -33,6 +33,6 @@ class CARTLearner(EstimatorLearner):
     @property
     def fitted_parameters(self) -> list[FittedParameter]:
         return [
-            FittedParameter("max_depth", "Depth", int, 1, None),
-            FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, None),
+            FittedParameter("max_depth", "Depth", int, 1, 30),
+            FittedParameter("min_samples_leaf", "Minimum rows per leaf", int, 1, 50),
         ]

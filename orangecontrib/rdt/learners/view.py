@@ -35,7 +35,7 @@ class TreeView:
 
     @cached_property
     def shape(self) -> Shape:
-        return shape_of(self.tree, self.tests)
+        return shape_of(self.tree)
 
     @cached_property
     def _stops(self) -> tuple[Longs, Longs]:
@@ -56,7 +56,7 @@ class TreeView:
 
     def class_weights(self, index: int) -> Floats:
         """Return the weight of each class in a node; equal ones in a tree that has seen no rows."""
-        _, _, first, n_counts = self.tree.details[index].item()
+        *_, first, n_counts = self.tree.details[index].item()
         counts, n_classes = self.tree.counts[first : first + n_counts], len(self.schema.classes)
         if not n_counts:
             return np.full(n_classes, 1 / n_classes)

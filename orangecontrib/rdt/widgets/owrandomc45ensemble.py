@@ -51,6 +51,16 @@ class OWRandomC45Ensemble(EnsembleWidget):
                 applies=_is_random,
             ),
             voting_control(),
+            Number(
+                "smoothing",
+                "Smoothing",
+                0.0,
+                100.0,
+                step=0.25,
+                tip="Imagined rows in each leaf, shared among the classes. Small leaves then "
+                "count for less, and no class is ruled out.",
+                applies=lambda params: params["voting"] == "probability",
+            ),
             seed_control(applies=_is_random),
         )
         form.add_box("Each Tree", *j48_controls(), beside=True)
