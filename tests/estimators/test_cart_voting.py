@@ -14,7 +14,9 @@ def alone(subset, **params):
     return CARTClassifier(**params).fit(X[::2, subset], y[::2]).predict_proba(X[:, subset])
 
 
-@pytest.mark.parametrize("params", [{"min_samples_leaf": 5}, {"ccp_alpha": "cv"}])
+@pytest.mark.parametrize(
+    "params", [{"min_samples_leaf": 5}, {"min_samples_leaf": 1, "ccp_alpha": "cv"}]
+)
 def test_probabilities_are_the_mean_of_the_trees_on_each_subset(params):
     vote = CARTVotingClassifier(SUBSETS, weighting="equal", **params).fit(X[::2], y[::2])
     expected = np.mean([alone(subset, **params) for subset in SUBSETS], axis=0)
@@ -31,6 +33,18 @@ def test_the_published_vote_weighs_by_cross_validated_accuracy():
     assert vote.tree_weights_ == pytest.approx(weights)
     votes = [np.eye(3)[alone(subset).argmax(axis=1)] for subset in SUBSETS]
     assert vote.predict_proba(X) == pytest.approx(np.average(votes, axis=0, weights=weights))
+
+
+def test_default_weights_fall_with_errors_and_leaves():
+    vote = CARTVotingClassifier(SUBSETS).fit(X, y)
+    costs = np.array([(t.predict(X) != y).sum() + t.get_n_leaves() for t in vote.estimators_])
+    assert vote.tree_weights_ == pytest.approx(costs.min() / costs)
+
+
+def test_members_break_ties_differently():
+    twins = np.column_stack([X[:, 6], X[:, 6], np.zeros((len(X), 20))])
+    vote = CARTVotingClassifier([[0, 1, other] for other in range(2, 22)]).fit(twins, y)
+    assert {tree.tree_.nodes["feature"][0] for tree in vote.estimators_} == {0, 1}
 
 
 def test_a_repeated_subset_votes_once():
@@ -55,7 +69,7 @@ def test_the_model_does_not_depend_on_the_threads():
     ],
 )
 def test_tiny_tables(make, rows, labels, expected):
-    vote = make(voting="probability").fit(rows, labels)
+    vote = make(voting="probability", min_samples_leaf=1).fit(rows, labels)
     assert vote.predict_proba(rows)[0] == pytest.approx(expected)
 
 

@@ -12,7 +12,8 @@ WINE = load_wine(return_X_y=True)
 
 
 def search(case, **params):
-    selector = ReductSelector(3, categorical_features=case.nominal, **case.settings | params)
+    params = {"n_reducts": 3, **case.settings, **params}
+    selector = ReductSelector(categorical_features=case.nominal, **params)
     return selector.fit(case.X, case.y, case.weights).reducts_
 
 
@@ -61,7 +62,7 @@ def test_minimal_subsets_meet_both_conditions(seed, measure):
 @pytest.mark.parametrize("seed", range(300, 354))
 def test_the_pair_measure_ends_every_conflict_that_can_be_ended(seed):
     case = random_case(seed)
-    automatic = {"radius": "auto"} if seed % 2 else {"measure": "pairs"}
+    automatic = {"radius": "auto", "max_features": None} if seed % 2 else {"measure": "pairs"}
     for reduct in search(case, **automatic):
         case.settings["radius"] = reduct.radius
         assert (case.conflicts(reduct.features) == case.conflicts(case.everything)).all()
@@ -69,16 +70,52 @@ def test_the_pair_measure_ends_every_conflict_that_can_be_ended(seed):
             assert step.dependency == pytest.approx(case.dependency(reduct.features[: i + 1]))
 
 
-def test_pair_scores_are_shares_of_the_conflicts_left():
+def test_pair_scores_are_the_mean_of_conflicts_ended_and_neighbours_kept():
     rng = np.random.default_rng(0)
     X, y = rng.integers(2, size=(20, 5)).astype(float), rng.integers(2, size=20)
     case = Reference(X, y, np.ones(5, bool), rng.integers(1, 4, 20).astype(float), radius=0.1)
-    [reduct, *_] = search(case, measure="pairs")
-    pairs = np.outer(case.weights, case.weights) * ~case.conflicts(case.everything)
+    [reduct] = search(case, n_reducts=1, measure="pairs", n_candidates=5)
+    pairs = np.triu(np.outer(case.weights, case.weights), 1)
+    conflicts, alike = (
+        pairs * (y[:, None] != y) * ~case.conflicts(range(5)),
+        pairs * (y[:, None] == y),
+    )
     for i, step in enumerate(reduct.steps):
-        chosen = reduct.features[:i]
-        left = np.array([pairs[case.conflicts([*chosen, f])].sum() for f in step.candidates])
-        assert step.scores == pytest.approx(1 - left / pairs[case.conflicts(chosen)].sum())
+        before = case.neighbours(reduct.features[:i])
+        for feature, score in zip(step.candidates, step.scores, strict=True):
+            after = before & case.neighbours([feature])
+            ended = 1 - conflicts[after].sum() / conflicts[before].sum()
+            assert score == pytest.approx((ended + alike[after].sum() / alike[before].sum()) / 2)
+
+
+def test_an_identifier_does_not_outrank_a_useful_feature():
+    y = np.arange(100) % 2
+    X = np.column_stack([np.arange(100), y ^ (np.arange(100) < 10)])
+    selector = ReductSelector(1, n_candidates=1, categorical_features=[0, 1]).fit(X, y)
+    assert selector.reducts_[0].features[0] == 1
+
+
+@pytest.mark.parametrize("measure", ["dependency", "pairs"])
+def test_a_limit_on_the_size_cuts_the_search_short(measure):
+    whole, cut = (
+        features_of(ReductSelector.published(measure=measure, max_features=size).fit(*WINE))
+        for size in (None, 3)
+    )
+    assert cut == [features[:3] for features in whole]
+
+
+def test_default_subsets_differ_in_features_size_and_radius():
+    reducts = ReductSelector().fit(*WINE).reducts_
+    assert len({frozenset(reduct.features) for reduct in reducts}) > 80
+    assert len({len(reduct.features) for reduct in reducts}) > 3
+    assert len({reduct.radius for reduct in reducts}) > 50
+
+
+@pytest.mark.parametrize("params", [{"n_reducts": 1}, {"n_reducts": 9, "minimal": True}])
+def test_a_single_or_minimal_subset_is_never_cut_short(params):
+    for seed in range(4):
+        for reduct in ReductSelector(random_state=seed, **params).fit(*WINE).reducts_:
+            assert reduct.dependency == RoughSet(*WINE, reduct.radius).dependency()
 
 
 @pytest.mark.parametrize(("load", "size"), [(load_wine, 6), (load_breast_cancer, 12)])
@@ -146,6 +183,7 @@ def test_subsets_grow_and_the_dependency_falls_with_the_radius():
         {"scaling": None},
         {"measure": "entropy"},
         {"minimal": "yes"},
+        {"max_features": 0},
         {"max_rows": 1},
         {"n_jobs": 0},
         {"random_state": -1},

@@ -100,4 +100,4 @@ def test_the_learner_can_be_rebuilt_copied_and_saved():
 
 
 def test_the_defaults_cope_with_titanic():
-    assert accuracy(Table("titanic"), CARTVotingLearner(), k=10) >= 0.775
+    assert accuracy(Table("titanic"), CARTVotingLearner()) >= 0.775

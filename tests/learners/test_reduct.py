@@ -30,7 +30,6 @@ def test_subsets_are_reported_with_their_true_dependency(search):
     for subset in subsets:
         case = reference(HEART, radius=subset.radius)
         assert subset.dependency == case.dependency(columns(HEART, subset))
-        assert subset.dependency == case.dependency(case.everything)
         assert subset.dependency == subset.rough_set(HEART).dependency(subset.features)
         assert tuple(step.feature for step in subset.steps) == subset.features
         assert all(step.feature in step.candidates for step in subset.steps)
@@ -51,8 +50,8 @@ def test_the_dependency_is_blind_to_sex_on_titanic_and_the_default_is_not():
     rough = TableRoughSet(titanic)
     assert rough.positive_region().sum() == 30
     assert [feature.name for feature in rough.core()] == ["status", "age"]
-    subsets = ReductSearch()(titanic)
-    assert titanic.domain["sex"] in subsets.features
+    [subset] = ReductSearch(1)(titanic)
+    assert titanic.domain["sex"] in subset.features
 
 
 def test_subsets_are_values_that_hold_no_table():

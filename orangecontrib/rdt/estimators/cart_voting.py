@@ -8,15 +8,17 @@ from sklearn.base import clone
 
 from ..core import vote
 from ..core.dataset import Dataset, Floats, Progress
+from ..core.estimate import pessimistic_errors
+from ..core.tree import Forest
 from .cart import CARTClassifier, stratified_folds
-from .checks import check_n_jobs, check_option
+from .checks import check_n_jobs, check_option, draw_seeds
 from .forest import EnsembleClassifier
 from .limits import MAX_MEMBERS
 from .parallel import portion
 from .reduct import ReductSelector
 from .schema import Schema, feature_indices
 
-WEIGHTINGS = ("equal", "accuracy")
+WEIGHTINGS = ("inverse_error", "accuracy", "equal")
 _SEARCHED = 0.3  # the search's share of the progress
 
 
@@ -30,18 +32,19 @@ class CARTVotingClassifier(EnsembleClassifier):
     ----------
     subsets : ReductSelector or lists of feature names or indices, optional
         The search to run, with its own seed, or fixed subsets. None runs the default search.
-    weighting : {"equal", "accuracy"}, default="equal"
-        The weight of a tree's vote. "accuracy" is cross-validated within the training data.
+    weighting : {"inverse_error", "accuracy", "equal"}, default="inverse_error"
+        The weight of a tree's vote. "inverse_error" divides by its training errors plus its
+        leaves; "accuracy" is cross-validated within the training data.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
     min_samples_leaf, max_depth, ccp_alpha, one_se
-        As in `CARTClassifier`. By default the trees are not pruned.
+        As in `CARTClassifier`. By default the trees are not pruned, and a leaf holds two rows.
     n_folds : int, default=10
         The number of folds for ``weighting="accuracy"`` and ``ccp_alpha="cv"``.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
     random_state : int, RandomState or None, default=0
-        Seeds the default search and deals the folds.
+        Seeds the default search, breaks ties between tests and deals the folds.
     n_jobs : int, optional
         The number of threads; -1 for all cores. It never changes the model.
 
@@ -72,9 +75,9 @@ class CARTVotingClassifier(EnsembleClassifier):
         self,
         subsets: Any = None,
         *,
-        weighting: str = "equal",
+        weighting: str = "inverse_error",
         voting: str = "probability",
-        min_samples_leaf: int = 1,
+        min_samples_leaf: int = 2,
         max_depth: int | None = None,
         ccp_alpha: float | str = 0.0,
         one_se: bool = False,
@@ -116,15 +119,21 @@ class CARTVotingClassifier(EnsembleClassifier):
 
         n_rounds = 1 + self.n_folds * (self.weighting == "accuracy")
         grown = _SEARCHED + (1 - _SEARCHED) / n_rounds
-        forest, _ = self._cart().grow(
-            data, allowed, self.n_jobs, portion(progress, _SEARCHED, grown)
-        )
+        forest = self._grow(data, allowed, portion(progress, _SEARCHED, grown))
         weights = None
         if self.weighting == "accuracy":
             weights = self._accuracies(data, allowed, portion(progress, grown, 1))
+        elif self.weighting == "inverse_error":
+            weights = 1 / pessimistic_errors(forest, float(data.weights.mean()))
+            weights /= weights.max()
         self.subsets_, self.n_subsets_found_ = list(distinct.values()), len(found)
         title = f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
         self._set_forest(forest, title, weights, majority=self.voting == "majority")
+
+    def _grow(self, data: Dataset, allowed: NDArray[np.bool_], progress: Progress) -> Forest:
+        # Small nodes are full of tied tests. Trees that broke them alike would err alike.
+        seeds = draw_seeds(self.random_state, len(allowed))
+        return self._cart().grow(data, allowed, self.n_jobs, progress, seeds)[0]
 
     def _find_subsets(
         self, data: Dataset, schema: Schema, progress: Progress
@@ -146,7 +155,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         folds = stratified_folds(data.y, n_folds, self.random_state)
         for fold in range(n_folds if n_folds > 1 else 0):
             stage = portion(progress, fold / n_folds, (fold + 1) / n_folds)
-            forest, _ = self._cart().grow(data.take(folds != fold), allowed, self.n_jobs, stage)
+            forest = self._grow(data.take(folds != fold), allowed, stage)
             held_out = data.take(folds == fold)
             out = np.empty((len(held_out.y), data.n_classes))
             for i in range(len(allowed)):

@@ -10,10 +10,11 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.dataset import Dataset, Longs, Progress, no_progress
+from ..core.roughset.automatic import automatic_candidates, typical_deviation
 from ..core.roughset.index import Mask
 from ..core.roughset.progress import steps
 from ..core.roughset.reducts import Plan, Reduct, find_reducts
-from ..core.roughset.space import METRICS, SCALINGS, make_space
+from ..core.roughset.space import METRICS, SCALINGS, Space, make_space, varying_features
 from .base import TableEstimator
 from .checks import check_flag, check_integer, check_n_jobs, check_number, check_option, draw_seeds
 from .limits import MAX_MEMBERS, check_memory
@@ -43,23 +44,26 @@ class ReductSelector(SelectorMixin, TableEstimator):
 
     Parameters
     ----------
-    n_reducts : int, default=50
+    n_reducts : int, default=100
         How many searches to run. Several may find the same subset.
     radius : float or "auto", default="auto"
         Rows within this distance, after scaling, are neighbours. 0 gives classical rough sets.
         "auto" draws a radius from the data for each subset.
     n_candidates : int or "auto", default="auto"
-        Each step takes one of this many best features. 1 is the greedy search, and "auto" is half
-        of the features.
+        Each step takes one of this many best features. 1 is the greedy search, and "auto" is three
+        times the square root of the number of features.
     metric : {"euclidean", "manhattan", "chebyshev"}, default="euclidean"
         The distance between rows.
     scaling : {"range", "std"}, default="range"
         What numeric features are divided by.
     measure : {"auto", "dependency", "pairs"}, default="auto"
-        What ranks the features: the dependency gained, as in the paper, or the pairs of rows of
-        different classes told apart. "auto" is the dependency if `radius` is a number.
+        What ranks the features: the dependency gained, as in the paper, or the pairs of
+        neighbours told apart and kept together. "auto" is the dependency if `radius` is a number.
     minimal : bool, default=False
         Whether to end by removing the features that the dependency does not need.
+    max_features : int, "auto" or None, default="auto"
+        A search stops at this size, even if its dependency is below that of all features. "auto"
+        draws a limit for each of several subsets, unless `radius` is a number or `minimal` is set.
     max_rows : int, "auto" or None, default="auto"
         On a larger table each subset is searched on its own sample of this many rows. "auto" is
         all rows (None) if `radius` is a number, and otherwise 2,500.
@@ -86,7 +90,7 @@ class ReductSelector(SelectorMixin, TableEstimator):
 
     def __init__(
         self,
-        n_reducts: int = 50,
+        n_reducts: int = 100,
         *,
         radius: float | str = "auto",
         n_candidates: int | str = "auto",
@@ -94,6 +98,7 @@ class ReductSelector(SelectorMixin, TableEstimator):
         scaling: str = "range",
         measure: str = "auto",
         minimal: bool = False,
+        max_features: int | str | None = "auto",
         max_rows: int | str | None = "auto",
         categorical_features: Any = None,
         random_state: Any = 0,
@@ -106,6 +111,7 @@ class ReductSelector(SelectorMixin, TableEstimator):
         self.scaling = scaling
         self.measure = measure
         self.minimal = minimal
+        self.max_features = max_features
         self.max_rows = max_rows
         self.categorical_features = categorical_features
         self.random_state = random_state
@@ -125,6 +131,7 @@ class ReductSelector(SelectorMixin, TableEstimator):
         check_option("scaling", self.scaling, SCALINGS)
         check_option("measure", self.measure, MEASURES)
         check_flag("minimal", self.minimal)
+        check_integer("max_features", self.max_features, 1, also=("auto", None))
         check_integer("max_rows", self.max_rows, 2, also=("auto", None))
         check_n_jobs(self.n_jobs)
 
@@ -134,13 +141,13 @@ class ReductSelector(SelectorMixin, TableEstimator):
         """Return the subsets of coded data. Unless `explain`, they have only their features."""
         self.check_params()
         seeds = draw_seeds(self.random_state, self.n_reducts)
-        plan = self._plan(data, explain)
-        n_rows, n_features = min(len(data.y), plan.max_rows), data.X.shape[1]
-        n_steps = n_rows * n_features * 50 * self.n_reducts
+        n_rows = min(len(data.y), self._max_rows() or len(data.y))
+        n_steps = n_rows * data.X.shape[1] * 10 * self.n_reducts
         n_workers = min(count_workers(self.n_jobs, n_steps), self.n_reducts)
         check_space_memory(data, n_rows * n_workers)
-        radius = 1.0 if plan.radius is None else plan.radius
-        space = make_space(data, radius, self.metric, self.scaling)
+        radius = None if self.radius == "auto" else float(self.radius)
+        space = make_space(data, 1.0 if radius is None else radius, self.metric, self.scaling)
+        plan = self._plan(data, space, radius, explain)
         groups: list[Longs] = np.array_split(seeds, n_workers)
         found = run_tasks(partial(find_reducts, space, plan), groups, n_workers, progress)
         return [reduct for group in found for reduct in group]
@@ -157,11 +164,10 @@ class ReductSelector(SelectorMixin, TableEstimator):
     ) -> list[RadiusPoint]:
         """Return `radius_curve` of coded data, reporting to `progress`."""
         self.check_params()
-        plan = self._plan(data, explain=True)
         trial = clone(self).set_params(
             n_reducts=min(self.n_reducts, _CURVE_REDUCTS),
-            measure=plan.measure,
-            max_rows=max(plan.max_rows, 2),
+            measure=self._measure(),
+            max_rows=self._max_rows(),
         )
         if radii is None:  # a range spans about five standard deviations
             radii = [radius * (5 if self.scaling == "std" else 1) for radius in _CURVE_RADII]
@@ -173,18 +179,37 @@ class ReductSelector(SelectorMixin, TableEstimator):
             curve.append(RadiusPoint(radius, *means.tolist()))
         return curve
 
-    def _plan(self, data: Dataset, explain: bool) -> Plan:
-        automatic = self.radius == "auto"
-        measure, max_rows, n_candidates = self.measure, self.max_rows, self.n_candidates
-        if measure == "auto":
-            measure = "pairs" if automatic else "dependency"
-        if max_rows == "auto":
-            max_rows = AUTO_MAX_ROWS if automatic else None
-        if n_candidates == "auto":
-            n_candidates = max(2, (data.X.shape[1] + 1) // 2)
-        radius = None if automatic else float(self.radius)
-        max_rows = int(max_rows or len(data.y))
-        return Plan(radius, int(n_candidates), measure, self.minimal, max_rows, explain)
+    def _measure(self) -> str:
+        if self.measure != "auto":
+            return self.measure
+        return "pairs" if self.radius == "auto" else "dependency"
+
+    def _max_rows(self) -> int | None:
+        if isinstance(self.max_rows, str):
+            return AUTO_MAX_ROWS if self.radius == "auto" else None
+        return self.max_rows
+
+    def _plan(self, data: Dataset, space: Space, radius: float | None, explain: bool) -> Plan:
+        varying = varying_features(space)
+        n_varying, wanted = max(1, len(varying)), self.n_candidates
+        n_candidates = automatic_candidates(n_varying) if isinstance(wanted, str) else int(wanted)
+        max_features: int | None = n_varying
+        if not isinstance(self.max_features, str):
+            max_features = min(n_varying, int(self.max_features or n_varying))
+        elif radius is None and self.n_reducts > 1 and not self.minimal:
+            max_features = None
+        numeric = varying[data.n_values[varying] == 0]
+        return Plan(
+            radius,
+            typical_deviation(space, numeric) if radius is None else 0.0,
+            max_features,
+            n_varying,
+            n_candidates,
+            self._measure(),
+            self.minimal,
+            self._max_rows() or len(data.y),
+            explain,
+        )
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         self.reducts_ = self.search(data, progress)

@@ -24,7 +24,7 @@ class Step:
     dependency: float  #: after the step
     candidates: tuple[Variable, ...]  #: the features that it was drawn from, best first
     scores: tuple[float, ...]  #: of the candidates
-    measure: str  #: what the scores are: "dependency" gained, or the share of "pairs" told apart
+    measure: str  #: what the scores are: "dependency" gained, or the score on "pairs"
 
 
 @dataclass(frozen=True)

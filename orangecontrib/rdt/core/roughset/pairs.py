@@ -1,167 +1,287 @@
-"""Scoring features by the conflicts that they end, on a sample of the pairs still in conflict.
+"""Scoring features by the pairs of neighbours that they tell apart, and searching by that score.
 
-Shuffled rows are paired with the next row, then with the one after it, and so on. The conflicts
-met on the way fill a pool of fixed size. A chosen feature empties part of the pool, and the walk
-goes on from where it stopped, so a whole search looks at each pair once. Pairs that are in
-conflict under all features are passed over: nothing can end them.
+A good feature ends conflicts and keeps neighbours of one class together. Its score is the mean of
+those two shares, so both noise and an identifier score 1/2.
+
+The shares are taken on two pools of fixed size, one for each kind of pair. Shuffled rows are
+paired with the next row, then with the one after it, and so on, and the neighbours met on this
+walk fill the pools. A chosen feature empties a part of them and the walk goes on from where it
+stopped, so a whole search looks at each pair at most once.
 """
+
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..dataset import Floats, Ints, Longs, Progress
-from ..jit import helper, inlined, kernel
+from ..jit import helper, inlined, kernel, unsigned
 from .space import WORK_PER_CALL, Space, extend
 
 _CHUNK = 256  # pairs tested side by side
-_OFFSET, _POSITION, _N_POOLED, _N_APPLIED = range(4)
-#: Bringing a pair nearer to the radius counts this little, and so only breaks ties.
+_CONFLICTS, _ALIKE = range(2)  # the pools; `state` starts with their sizes
+_LAP, _POSITION, _N_CHOSEN, _N_APPLIED, _N_BEST = range(2, 7)
+_PAIR = np.dtype([("first", "i4"), ("second", "i4"), ("distance", "f8")])
+#: The highest score of a feature that ends no conflict, but brings some nearer to the radius.
 _PARTIAL_CREDIT = 1e-9
 
 
-class Conflicts:
-    """The conflicts among shuffled `rows` that involve one of the first `n_asked`."""
+class _Walk(NamedTuple):
+    rows: Longs
+    n_asked: int
+    n_laps: int
+    labels: Ints  #: of `rows`
+    columns: Floats  #: chosen features x `rows`
+    chosen: Longs
+    state: Longs
+    pools: np.ndarray  #: 2 x pool size
+    lanes: Floats
+    shares: Floats  #: 2 x features: how much of each pool a feature tells apart
 
-    def __init__(self, space: Space, rows: Longs, n_asked: int, pool_size: int) -> None:
-        self._space, self._rows, self._n_asked, self._pool_size = space, rows, n_asked, pool_size
+
+class PairSearch:
+    """A search that ends the conflicts of the first `n_asked` of the shuffled `rows`.
+
+    Each row is compared with at most `n_partners` others.
+    """
+
+    def __init__(
+        self,
+        space: Space,
+        rows: Longs,
+        n_asked: int,
+        n_partners: int,
+        pool_size: int,
+        max_features: int,
+    ) -> None:
         n_features = space.points.shape[1]
-        self._chosen, self._n_chosen = np.empty(n_features, np.int64), 0
-        self._columns = np.empty((n_features, len(rows)))  # filled as features are chosen
-        self._labels = space.labels[rows]
-        self._state = np.array([1, 0, 0, 0])
-        self._pairs = np.empty((pool_size + _CHUNK, 2), np.int64)
-        self._distances = np.empty(pool_size + 2 * _CHUNK)
+        self._walk = _Walk(
+            rows,
+            n_asked,
+            min(n_partners, len(rows) - 1),
+            space.labels[rows],
+            np.empty((max_features, len(rows))),
+            np.empty(max_features, np.int64),
+            np.zeros(7, np.int64),
+            np.empty((2, pool_size), _PAIR),
+            np.empty(_CHUNK),
+            np.empty((2, n_features)),
+        )
+        self._arrays: tuple[Any, ...] = (*space, *self._walk)
+        self.scores = np.zeros(n_features)  #: in the last step; all 0 if no conflict can be ended
 
-    def add(self, feature: int) -> None:
-        """Choose a feature."""
-        self._chosen[self._n_chosen] = feature
-        self._n_chosen += 1
+    @property
+    def chosen(self) -> list[int]:
+        """The features so far."""
+        return list(self._walk.chosen[: self._walk.state[_N_CHOSEN]].tolist())
 
-    def scores(self, progress: Progress) -> Floats:
-        """Return the share of conflicts that each feature would end; all 0 if none is left."""
-        scores = np.zeros(len(self._chosen))
-        while not _advance(
-            *self._space,
-            self._rows,
-            self._n_asked,
-            self._labels,
-            self._columns,
-            self._chosen[: self._n_chosen],
-            self._state,
-            self._pairs,
-            self._distances,
-            scores,
-        ):
-            self._report(progress)
-        self._report(progress)
-        return scores
+    def start_from(self, features: Longs) -> None:
+        """Take `features` as chosen."""
+        self._walk.chosen[: len(features)], self._walk.state[_N_CHOSEN] = features, len(features)
 
-    def _report(self, progress: Progress) -> None:
-        offset = int(self._state[_OFFSET]) / len(self._rows)
-        progress(2 * min(offset, 1 - offset) if offset < 1 else 1.0)
+    def advance(self, draws: Floats, n_candidates: int, progress: Progress) -> Longs:
+        """Choose a feature for each of `draws`, from [0, 1), while any is needed.
+
+        Return the candidates of the last step: none, if the search is over.
+        """
+        state, best = self._walk.state, np.empty(min(n_candidates, len(self.scores)), np.int64)
+        stop = state[_N_CHOSEN] + len(draws)
+        while True:
+            rest = draws[len(draws) - stop + state[_N_CHOSEN] :]
+            finished = _advance(*self._arrays, rest, self.scores, best)
+            progress(int(state[_LAP]) / max(1, self._walk.n_laps))
+            if finished:
+                return best[: state[_N_BEST]]
 
 
 @kernel
 def _advance(
     points: Floats,
-    _: Ints,
+    all_labels: Ints,
     weights: Floats,
     metric: int,
     reach: float,
     rows: Longs,
     n_asked: int,
+    n_laps: int,
     labels: Ints,
     columns: Floats,
     chosen: Longs,
     state: Longs,
-    pairs: Longs,
-    distances: Floats,
+    pools: np.ndarray,
+    lanes: Floats,
+    shares: Floats,
+    draws: Floats,
     scores: Floats,
+    best: Longs,
 ) -> bool:
-    """Bring the pool up to date and score the features on it; False if it needs another call."""
-    n_rows, n_pooled = len(rows), state[_N_POOLED]
-    for f in range(state[_N_APPLIED], len(chosen)):
-        feature, n_before, n_pooled = chosen[f], n_pooled, 0
-        for i in range(n_rows):
-            columns[f, i] = points[rows[i], feature]
-        for p in range(n_before):
-            a, b = pairs[p, 0], pairs[p, 1]
-            distance = extend(distances[p], points[a, feature] - points[b, feature], metric)
-            pairs[n_pooled, 0], pairs[n_pooled, 1], distances[n_pooled] = a, b, distance
-            n_pooled += distance <= reach
-    state[_N_APPLIED] = len(chosen)
-
-    offset, start, work = state[_OFFSET], state[_POSITION], 0
-    while offset < n_rows and n_pooled < len(pairs) - _CHUNK and work < WORK_PER_CALL:
-        # Two offsets that add up to n_rows make one round, in which every row takes part.
-        end = min(n_asked, n_rows - offset)
-        size = min(_CHUNK, end - start)
-        lanes = distances[len(pairs) : len(pairs) + size]
-        work += (size + 32) * (len(chosen) + 1)
-        if _measure(columns, len(chosen), labels, start, start + offset, lanes, metric, reach):
-            for i in range(size):
-                if lanes[i] <= reach:
-                    a, b = rows[start + i], rows[start + i + offset]
-                    pairs[n_pooled, 0], pairs[n_pooled, 1], distances[n_pooled] = a, b, lanes[i]
-                    n_pooled += _can_end(points[a], points[b], metric, reach)
-                    work += len(scores)
-        start += size
-        if start == end:
-            start = 0
-            if 2 * offset < n_rows:
-                offset = n_rows - offset
-            else:
-                offset = n_rows - offset + 1 if 2 * offset > n_rows + 1 else n_rows
-    state[_OFFSET], state[_POSITION], state[_N_POOLED] = offset, start, n_pooled
-    if work >= WORK_PER_CALL:
-        return False
-
-    total = 0.0
-    for p in range(n_pooled):
-        first, second = points[pairs[p, 0]], points[pairs[p, 1]]
-        weight, before = weights[pairs[p, 0]] * weights[pairs[p, 1]] + 1e-200, distances[p]
-        partial = weight * _PARTIAL_CREDIT
-        total += weight
-        for f in range(len(scores)):
-            after = extend(before, first[f] - second[f], metric)
-            scores[f] += weight if after > reach else partial * ((after - before) / reach)
-    for f in range(len(scores) if n_pooled else 0):
-        scores[f] /= total
-    for f in range(len(chosen)):
-        scores[chosen[f]] = 0.0
+    """Take a step for each draw; return False if that needs another call."""
+    # Tuples are put together here, since passing them costs as much as a small step.
+    space = Space(points, all_labels, weights, metric, reach)
+    walk = _Walk(rows, n_asked, n_laps, labels, columns, chosen, state, pools, lanes, shares)
+    work = 0
+    for step in range(len(draws)):
+        while state[_N_APPLIED] < state[_N_CHOSEN]:
+            _apply_next(space, walk)
+        work = _refill(space, walk, work)
+        if work >= WORK_PER_CALL:
+            return False
+        _score(space, walk, scores)
+        work += len(rows) + pools.size * len(scores) // 4
+        # The draw's later digits say where ties start, so that no column is favoured.
+        first = int(draws[step] * len(scores) * 2**20) % len(scores) if len(best) > 1 else 0
+        state[_N_BEST] = rank_features(scores, first, best)
+        if not state[_N_BEST]:
+            break
+        chosen[state[_N_CHOSEN]] = best[int(draws[step] * state[_N_BEST])]
+        state[_N_CHOSEN] += 1
     return True
+
+
+@kernel
+def rank_features(scores: Floats, first: int, best: Longs) -> int:
+    """List the best scores above 0, as many as fit, and count them. Ties go from `first` on."""
+    n_listed = 0
+    for i in range(first, first + len(scores)):
+        feature = i - len(scores) if i >= len(scores) else i
+        if scores[feature] > (scores[best[-1]] if n_listed == len(best) else 0.0):
+            n_listed += n_listed < len(best)
+            place = n_listed - 1
+            while place and scores[best[place - 1]] < scores[feature]:
+                best[place] = best[place - 1]
+                place -= 1
+            best[place] = feature
+    return n_listed
 
 
 @helper
-def _measure(
-    columns: Floats,
-    n_chosen: int,
-    labels: Ints,
-    first: int,
-    second: int,
-    distances: Floats,
-    metric: int,
-    reach: float,
-) -> bool:
-    """Fill in the distances between two runs of rows, and tell whether any pair is in conflict."""
-    first_labels, second_labels = labels[first:], labels[second:]
-    for i in range(len(distances)):
-        distances[i] = 0.0 if first_labels[i] != second_labels[i] else np.inf
-    for f in range(n_chosen):
-        left, right, n_near = columns[f, first:], columns[f, second:], 0
-        for i in range(len(distances)):
-            distance = extend(distances[i], left[i] - right[i], metric)
-            distances[i] = distance
-            n_near += distance <= reach
-        if not n_near:
-            return False
-    return True
+def _apply_next(space: Space, walk: _Walk) -> None:
+    """Drop the pairs that the next chosen feature tells apart."""
+    state = walk.state
+    values, column = (
+        space.points[:, walk.chosen[state[_N_APPLIED]]],
+        walk.columns[state[_N_APPLIED]],
+    )
+    state[_N_APPLIED] += 1
+    for i in range(len(column)):
+        column[i] = values[unsigned(walk.rows[i])]
+    for kind in range(2):
+        pool, n_kept = walk.pools[kind], 0
+        for i in range(state[kind]):
+            first, second = pool[i].first, pool[i].second
+            difference = values[unsigned(first)] - values[unsigned(second)]
+            distance = extend(pool[i].distance, difference, space.metric)
+            kept = pool[unsigned(n_kept)]
+            kept.first, kept.second, kept.distance = first, second, distance
+            n_kept += distance <= space.reach
+        state[kind] = n_kept
+
+
+@helper
+def _refill(space: Space, walk: _Walk, work: int) -> int:
+    """Walk on until the pool of conflicts is full, or for a while; return the work done."""
+    state, n_rows, room = walk.state, len(walk.rows), walk.pools.shape[1]
+    lap, start = state[_LAP], state[_POSITION]
+    while lap < walk.n_laps and state[_CONFLICTS] < room and work < WORK_PER_CALL:
+        # The offsets are 1, n - 1, 2, n - 2, ...: in two laps every row meets two others.
+        offset = n_rows - 1 - lap // 2 if lap % 2 else 1 + lap // 2
+        end = min(walk.n_asked, n_rows - offset)
+        size = min(_CHUNK, end - start)
+        lanes = walk.lanes[:size]
+        work += (size + 32) * (state[_N_CHOSEN] + 1) // 2
+        n_near = _measure(space, walk, start, start + offset, lanes, state[_ALIKE] < room)
+        i = 0
+        while n_near:
+            while not lanes[unsigned(i)] <= space.reach:
+                i += 1
+            first, second = walk.rows[start + i], walk.rows[start + i + offset]
+            kind = _ALIKE if space.labels[first] == space.labels[second] else _CONFLICTS
+            if state[kind] < room and (kind == _ALIKE or _can_end(space, first, second)):
+                pair = walk.pools[kind, state[kind]]
+                pair.first, pair.second, pair.distance = first, second, lanes[i]
+                state[kind] += 1
+            work += space.points.shape[1]
+            i += 1
+            n_near -= 1
+            if state[_CONFLICTS] == room:
+                size = i
+                break
+        start += size
+        if start == end:
+            lap, start = lap + 1, 0
+    state[_LAP], state[_POSITION] = lap, start
+    return work
 
 
 @inlined
-def _can_end(first: Floats, second: Floats, metric: int, reach: float) -> bool:
+def _measure(space: Space, walk: _Walk, first: int, second: int, lanes: Floats, alike: bool) -> int:
+    """Fill in the distances between two runs of rows; count the neighbours, `alike` or not."""
+    first_labels, second_labels, n_near = walk.labels[first:], walk.labels[second:], 0
+    for i in range(len(lanes)):
+        wanted = alike | (first_labels[i] != second_labels[i])
+        lanes[i] = 0.0 if wanted else np.inf
+        n_near += wanted
+    for f in range(walk.state[_N_CHOSEN]):
+        left, right, n_near = walk.columns[f, first:], walk.columns[f, second:], 0
+        for i in range(len(lanes)):
+            distance = extend(lanes[i], left[i] - right[i], space.metric)
+            lanes[i] = distance
+            n_near += distance <= space.reach
+        if not n_near:
+            break
+    return n_near
+
+
+@inlined
+def _can_end(space: Space, first: int, second: int) -> bool:
+    """Tell whether all features together tell two rows apart."""
     distance = 0.0
-    for f in range(len(first)):
-        distance = extend(distance, first[f] - second[f], metric)
-        if distance > reach:
+    for f in range(space.points.shape[1]):
+        distance = extend(distance, space.points[first, f] - space.points[second, f], space.metric)
+        if distance > space.reach:
             return True
     return False
+
+
+@helper
+def _score(space: Space, walk: _Walk, scores: Floats) -> None:
+    for kind in range(2):
+        shares, total = walk.shares[kind], 1e-300
+        for f in range(len(shares)):
+            shares[f] = 0.0
+        for i in range(walk.state[kind]):
+            pair = walk.pools[kind, i]
+            first, second, before = (
+                space.points[pair.first],
+                space.points[pair.second],
+                pair.distance,
+            )
+            weight = space.weights[pair.first] * space.weights[pair.second] + 1e-200
+            total += weight
+            for f in range(len(shares)):
+                apart = extend(before, first[f] - second[f], space.metric) > space.reach
+                shares[f] += weight if apart else 0.0
+        for f in range(len(shares)):
+            shares[f] /= total
+    for f in range(len(scores)):
+        ended, kept = walk.shares[_CONFLICTS, f], 1 - walk.shares[_ALIKE, f]
+        scores[f] = (ended + kept) / 2 if ended > 0 else 0.0
+    if not _any_but_chosen(walk, scores):
+        # Each conflict needs several more features, so go by the distance that they add.
+        for i in range(walk.state[_CONFLICTS]):
+            pair = walk.pools[_CONFLICTS, i]
+            for f in range(len(scores)):
+                difference = space.points[pair.first, f] - space.points[pair.second, f]
+                added = extend(0.0, difference, space.metric) / space.reach
+                scores[f] += _PARTIAL_CREDIT * added / walk.state[_CONFLICTS]
+        _any_but_chosen(walk, scores)
+
+
+@inlined
+def _any_but_chosen(walk: _Walk, scores: Floats) -> bool:
+    """Clear the scores of the chosen features, and tell whether any other is above 0."""
+    for f in range(walk.state[_N_CHOSEN]):
+        scores[walk.chosen[f]] = 0.0
+    n_positive = 0
+    for f in range(len(scores)):
+        n_positive += scores[f] > 0
+    return n_positive > 0

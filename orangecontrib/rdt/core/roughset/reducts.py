@@ -6,17 +6,20 @@ import numpy as np
 from numpy.random import Generator
 
 from ..dataset import Longs, Progress
+from .automatic import PARTNERS, draw_max_features, draw_radius
 from .progress import steps
-from .radius import draw_radius
-from .regions import dependencies, remove_redundant
+from .regions import dependencies, positive_region, remove_redundant, share_of
 from .search import Choice, search_by_dependency, search_by_pairs
 from .space import Space
 
 
 class Plan(NamedTuple):
-    """The settings of a search, with nothing left automatic but the radius."""
+    """The settings of a search, for one table."""
 
     radius: float | None  #: None to draw one for each subset
+    deviation: float  #: what a drawn radius is measured in
+    max_features: int | None  #: None to draw a limit for each subset
+    n_varying: int  #: the number of features that can be chosen
     n_candidates: int
     measure: str
     minimal: bool
@@ -36,52 +39,65 @@ class Reduct(NamedTuple):
 
 def find_reducts(space: Space, plan: Plan, seeds: Longs, progress: Progress) -> list[Reduct]:
     """Return a subset for each seed."""
-    generators = [np.random.default_rng(seed) for seed in seeds]
-    if plan.radius is not None and len(space.labels) <= plan.max_rows:
-        return _find_on(space, plan.radius, plan, generators, progress)
+    generators = [np.random.default_rng(seed) for seed in seeds.tolist()]
+    radius, size = plan.radius, plan.max_features
+    on_all_rows = len(space.labels) <= plan.max_rows
+    if plan.measure == "dependency" and on_all_rows and radius is not None and size is not None:
+        return _by_dependency(space, plan, radius, size, generators, progress)
+    n_partners = PARTNERS if plan.max_features is None else len(space.labels)
     found = []
     for i, rng in enumerate(generators):
-        sample, radius = _sample(space, plan.max_rows, rng), plan.radius
-        if radius is None:
-            radius = draw_radius(sample, rng)
-            sample = sample.with_radius(radius)
-        found += _find_on(sample, radius, plan, [rng], steps(progress, i, i + 1, len(seeds)))
+        radius = draw_radius(plan.deviation, rng) if plan.radius is None else plan.radius
+        size = plan.max_features or draw_max_features(plan.n_varying, rng)
+        own = (space if on_all_rows else _sample(space, plan.max_rows, rng)).with_radius(radius)
+        stage = steps(progress, i, i + 1, len(seeds))
+        if plan.measure == "dependency":
+            found += _by_dependency(own, plan, radius, size, [rng], stage)
+        else:
+            features, choices = search_by_pairs(
+                own, plan.n_candidates, size, n_partners, plan.explain, rng, steps(stage, 0, 1, 2)
+            )
+            found.append(_finish(own, plan, radius, features, choices, steps(stage, 1, 2, 2)))
     return found
 
 
 def _sample(space: Space, size: int, rng: Generator) -> Space:
-    if len(space.labels) <= size:
-        return space
     return space.take(np.sort(rng.choice(len(space.labels), size, replace=False)))
 
 
-def _find_on(
-    space: Space, radius: float, plan: Plan, generators: list[Generator], progress: Progress
+def _by_dependency(
+    space: Space,
+    plan: Plan,
+    radius: float,
+    max_features: int,
+    generators: list[Generator],
+    progress: Progress,
 ) -> list[Reduct]:
-    n = len(generators)
-    if plan.measure == "dependency":
-        searches = search_by_dependency(
-            space, plan.n_candidates, generators, steps(progress, 0, 1, 2)
-        )
-    else:
-        searches = [
-            search_by_pairs(space, plan.n_candidates, rng, steps(progress, i, i + 1, 2 * n))
-            for i, rng in enumerate(generators)
-        ]
-    return [
-        _finish(space, radius, plan, choices, steps(progress, n + i, n + i + 1, 2 * n))
-        for i, choices in enumerate(searches)
-    ]
+    searched = 0.5 if plan.minimal else 1.0
+    searches = search_by_dependency(
+        space, plan.n_candidates, max_features, generators, steps(progress, 0, searched)
+    )
+    found = []
+    for i, choices in enumerate(searches):
+        stage = steps(steps(progress, searched, 1), i, i + 1, len(searches))
+        found.append(_finish(space, plan, radius, [c.feature for c in choices], choices, stage))
+    return found
 
 
 def _finish(
-    space: Space, radius: float, plan: Plan, choices: list[Choice], progress: Progress
+    space: Space,
+    plan: Plan,
+    radius: float,
+    features: list[int],
+    choices: list[Choice],
+    progress: Progress,
 ) -> Reduct:
-    features = [choice.feature for choice in choices]
-    dependency = float((space.labels == space.labels[0]).all())  # of the empty subset
+    """Measure the dependencies that the search left unknown, and run the removal pass."""
     if not plan.explain:
         choices, dependency = [], np.nan
-    elif choices:
+    elif not features:
+        dependency = share_of(space, positive_region(space, features, progress))
+    else:
         if np.isnan(choices[-1].dependency):
             shares = dependencies(space, features, steps(progress, 0, 1, 2))
             choices = [c._replace(dependency=d) for c, d in zip(choices, shares, strict=True)]

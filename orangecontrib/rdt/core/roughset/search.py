@@ -8,13 +8,14 @@ from numpy.random import Generator
 
 from ..dataset import Floats, Longs, Progress
 from .index import Mask, mark_freed
-from .pairs import Conflicts
+from .pairs import PairSearch, rank_features
 from .progress import steps
 from .regions import positive_region, share_of
 from .space import Space, varying_features
 
-_POOL_SIZE = 256
-_PLATEAU_POOL_SIZE = 2048
+#: A small pool is fast, and its chance errors make subsets differ. The greedy search and a plateau
+#: want the best feature, so they take a large one.
+_SMALL_POOL, _LARGE_POOL = 128, 2048
 
 
 class Choice(NamedTuple):
@@ -23,7 +24,7 @@ class Choice(NamedTuple):
     feature: int
     candidates: Longs  #: the features that it was drawn from, best first
     scores: Floats
-    measure: str  #: what the scores are: "dependency" gained, or the share of "pairs" told apart
+    measure: str  #: what the scores are: "dependency" gained, or the score on "pairs"
     dependency: float = np.nan  #: after the step, if the search knows it
 
 
@@ -38,7 +39,11 @@ class _Prefix(NamedTuple):
 
 
 def search_by_dependency(
-    space: Space, n_candidates: int, generators: Sequence[Generator], progress: Progress
+    space: Space,
+    n_candidates: int,
+    max_features: int,
+    generators: Sequence[Generator],
+    progress: Progress,
 ) -> list[list[Choice]]:
     """Run a search per generator, until the positive region is that of all features.
 
@@ -54,7 +59,7 @@ def search_by_dependency(
     while prefixes:
         searches, choices, boundary, candidates, freed = prefixes.pop()
         asked = boundary & goal
-        if not asked.any() or not len(candidates):
+        if not asked.any() or not len(candidates) or len(choices) == max_features:
             found.update(dict.fromkeys(searches, choices))
             continue
         # The number of steps is not known beforehand, so each takes a part of what is left.
@@ -83,22 +88,36 @@ def search_by_dependency(
 
 
 def search_by_pairs(
-    space: Space, n_candidates: int, rng: Generator, progress: Progress
-) -> list[Choice]:
-    """Search until every pair of rows of different classes is told apart, if any features can."""
-    n_rows = len(space.labels)
-    conflicts = Conflicts(space, rng.permutation(n_rows), n_rows, _POOL_SIZE)
-    choices = []
-    while (scores := conflicts.scores(progress)).any():
-        feature, best = _draw(scores, n_candidates, rng)
-        choices.append(Choice(feature, best, scores[best], "pairs"))
-        conflicts.add(feature)
-    return choices or _one_feature(space, n_candidates, rng, progress)
+    space: Space,
+    n_candidates: int,
+    max_features: int,
+    n_partners: int,
+    explain: bool,
+    rng: Generator,
+    progress: Progress,
+) -> tuple[list[int], list[Choice]]:
+    """Search until every conflict that can be ended is; return the features, and any steps."""
+    n_rows, pool_size = len(space.labels), _SMALL_POOL if n_candidates > 1 else _LARGE_POOL
+    search = PairSearch(space, rng.permutation(n_rows), n_rows, n_partners, pool_size, max_features)
+    draws, choices = rng.random(max_features), []
+    if explain:
+        for draw in draws[:, None]:
+            best = search.advance(draw, n_candidates, progress)
+            if not len(best):
+                break
+            choices.append(Choice(search.chosen[-1], best, search.scores[best], "pairs"))
+    else:
+        search.advance(draws, n_candidates, progress)
+    if features := search.chosen:
+        return features, choices
+    choices = _one_feature(space, n_candidates, rng, progress)
+    return [choice.feature for choice in choices], choices
 
 
 def _draw(scores: Floats, n_candidates: int, rng: Generator) -> tuple[int, Longs]:
     """Return a random one of the best scores above 0, and all of those. Ties go to the first."""
-    best = np.argsort(-scores, kind="stable")[: min(n_candidates, np.count_nonzero(scores))]
+    best = np.empty(min(n_candidates, len(scores)), np.int64)
+    best = best[: rank_features(scores, 0, best)]
     return int(best[int(rng.random() * len(best))]), best
 
 
@@ -108,10 +127,10 @@ def _plateau_scores(
     """Score the features on the conflicts of the `asked` rows."""
     shuffle = np.random.default_rng(0).permutation  # fixed, as several searches share the result
     rows = np.concatenate([shuffle(np.flatnonzero(part)) for part in (asked, boundary & ~asked)])
-    conflicts = Conflicts(space, rows, int(asked.sum()), _PLATEAU_POOL_SIZE)
-    for feature in chosen:
-        conflicts.add(feature)
-    return conflicts.scores(progress)
+    search = PairSearch(space, rows, int(asked.sum()), len(rows), _LARGE_POOL, len(chosen) + 1)
+    search.start_from(chosen)
+    search.advance(np.zeros(1), 1, progress)
+    return search.scores
 
 
 def _one_feature(

@@ -34,7 +34,7 @@ class Space(NamedTuple):
         return Space(self.points[rows], self.labels[rows], self.weights[rows], *self[3:])
 
     def with_radius(self, radius: float) -> "Space":
-        """Return the same points with another radius above 0."""
+        """Return the same points with another radius. Only `make_space` makes 0 exact."""
         reach = min(max(radius, _SMALLEST_RADIUS), _LARGEST_RADIUS) * (1 + _ROUNDING)
         return self._replace(reach=reach**2 if self.metric == EUCLIDEAN else reach)
 
