@@ -12,6 +12,7 @@ from Orange.widgets.data.owpreprocess import OWPreprocess
 from Orange.widgets.data.owrank import OWRank
 from Orange.widgets.data.owselectcolumns import OWSelectAttributes
 from Orange.widgets.evaluate.owconfusionmatrix import OWConfusionMatrix
+from Orange.widgets.evaluate.owparameterfitter import OWParameterFitter
 from Orange.widgets.evaluate.owpredictions import OWPredictions
 from Orange.widgets.evaluate.owrocanalysis import OWROCAnalysis
 from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
@@ -20,6 +21,7 @@ from Orange.widgets.model.owloadmodel import OWLoadModel
 from Orange.widgets.model.owsavemodel import OWSaveModel
 from Orange.widgets.model.owstack import OWStackedLearner
 from Orange.widgets.tests.base import WidgetTest
+from Orange.widgets.tests.utils import simulate
 from orangecontrib.explain.widgets.owice import OWICE
 from orangecontrib.explain.widgets.owpermutationimportance import OWPermutationImportance
 
@@ -139,6 +141,23 @@ class TestOrangeWidgets(WidgetTest):
         model = self.output(widget, "model")
         self.assertEqual(len(model.models), len(LEARNERS))
         self.assertGreater(np.mean(model(TEST) == TEST.Y), 0.7)
+
+    def test_parameter_fitter_varies_each_parameter(self):
+        for learner in LEARNERS:
+            widget = self.run_widget(OWParameterFitter, {"auto_commit": False}, learner=learner)
+            self.send_signal(widget.Inputs.data, TRAIN, widget=widget)
+            for index, parameter in enumerate(learner.fitted_parameters):
+                with self.subTest(f"{learner.name}: {parameter.name}"):
+                    # Choosing a parameter makes the widget read its present value as a number.
+                    simulate.combobox_activate_index(widget.controls.parameter_index, index)
+                    self.assertGreater(len(widget.steps), 1)
+                    results = []
+                    widget.graph.set_data = lambda scores, *_, keep=results.extend: keep(scores)
+                    widget.type, widget.manual_steps = widget.MANUAL, "1, 8"
+                    widget.commit.now()
+                    self.wait_until_finished(widget, WAIT)
+                    self.assertFalse(widget.Error.active)
+                    self.assertNotEqual(results[0][1], results[1][1])
 
     def test_preprocess(self):
         steps = [("orange.preprocess.discretize", {"method": 2, "n": 3})]

@@ -64,7 +64,7 @@ class _Padded(QStyledItemDelegate):
     """Keeps a column of numbers clear of the text to its right."""
 
     def displayText(self, value: Any, locale: Any) -> str:
-        return f" {value} "
+        return f"{value}  "
 
 
 class SortableTable(QTableView):
@@ -91,6 +91,14 @@ class SortableTable(QTableView):
         self.setSortingEnabled(True)
         self.set_rows([])
 
+    def wrap_last_column(self) -> None:
+        """Show all of the last column's text in taller rows, instead of scrolling sideways."""
+        self.setWordWrap(True)
+        self.horizontalHeader().setSectionResizeMode(
+            self.model().columnCount() - 1, QHeaderView.Stretch
+        )
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeToContents)
+
     def sizeHint(self) -> QSize:
         return QSize(540, 190)
 
@@ -104,7 +112,8 @@ class SortableTable(QTableView):
         model.resetSorting()
         model.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
         header.setStretchLastSection(False)  # or its contents would not count
-        header.resizeSections(QHeaderView.ResizeToContents)
+        for column in range(header.count()):
+            self.resizeColumnToContents(column)
         for column in range(header.count() - 1):
             header.resizeSection(column, min(header.sectionSize(column), _MAX_COLUMN_WIDTH))
         header.setStretchLastSection(True)

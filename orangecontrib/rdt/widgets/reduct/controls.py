@@ -52,10 +52,20 @@ def search_form(stored: Params) -> ParameterForm:
         Choice(
             "measure",
             "Rank by",
-            {**_AUTO, "dependency": "Dependency gained", "pairs": "Pairs told apart"},
+            {**_AUTO, "dependency": "Dependency gained", "pairs": "Pairs of neighbours"},
             tip="What makes a feature good: the rows that it brings into the positive region, or "
-            "the neighbours of different classes that it separates. Automatic is the first when "
-            "the radius is given.",
+            "how well it parts neighbours of different classes and keeps those of one class "
+            "together. Automatic is the first when the radius is given.",
+        ),
+        Number(
+            "max_features",
+            "Most features",
+            1,
+            special={**_AUTO, None: "No limit"},
+            first=10,
+            tip="A search stops at this size, even if its dependency is below that of all "
+            "features. Automatic draws a limit for each subset, so that they differ, unless the "
+            "radius is given or redundant features are removed.",
         ),
         Number(
             "max_rows",

@@ -15,7 +15,7 @@ from ...learners.reduct import Step
 from ..common.plots import BLUE, GREY, ORANGE, Page, Plot
 from ..common.table import Column, SortableTable
 
-MAX_GRID_FEATURES, _MAX_LISTED_CANDIDATES = 100, 10
+MAX_GRID_FEATURES, _MAX_LISTED_CANDIDATES = 100, 5
 
 
 class GridPage(Page):
@@ -104,10 +104,11 @@ class StepsPage(Page):
             Column("Candidates", "The best features at this step, with their scores."),
         ]
         self.table = SortableTable(columns, SortableTable.NoSelection)
+        self.table.wrap_last_column()
         splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
         splitter.addWidget(plot)
         splitter.addWidget(self.table)
-        splitter.setSizes([1000, 1900])
+        splitter.setSizes([1000, 2500])
         super().__init__("Steps", plot, splitter)
 
     def draw(self, subset: FeatureSubset | None, number: int = 0) -> None:
@@ -128,7 +129,8 @@ class StepsPage(Page):
         self.plot.setXRange(0.5, len(steps) + 0.5, padding=0)
         meanings = {
             "dependency": "the dependency that it would gain (+)",
-            "pairs": "the share of the remaining different-class neighbours that it separates (%)",
+            "pairs": "how well it parts different-class neighbours and keeps the others together "
+            "(50% is noise, 100% is perfect)",
         }
         used = ", or ".join(meanings[name] for name in dict.fromkeys(s.measure for s in steps))
         self.caption.setText(f"How subset {number} was built. A candidate's score is {used}.")
@@ -172,6 +174,9 @@ class RadiusPage(Page):
             self.plot.add_line(radii, y, color, name)
             self.plot.add_points(radii, y, color, tip=tip)
         self.plot.setXRange(0, radii.max())
+        if not np.ptp(sizes) and not np.ptp(dependencies):
+            self.caption.setText("The radius changes nothing here. It acts on numeric features.")
+            return
         self.caption.setText(
             "Each point is the mean of a few searches. A larger radius needs more features to "
             "keep the classes apart, until even all of them fail."
