@@ -35,10 +35,14 @@ def test_the_published_vote_weighs_by_cross_validated_accuracy():
     assert vote.predict_proba(X) == pytest.approx(np.average(votes, axis=0, weights=weights))
 
 
-def test_default_weights_fall_with_errors_and_leaves():
-    vote = CARTVotingClassifier(SUBSETS).fit(X, y)
-    costs = np.array([(t.predict(X) != y).sum() + t.get_n_leaves() for t in vote.estimators_])
-    assert vote.tree_weights_ == pytest.approx(costs.min() / costs)
+@pytest.mark.parametrize(("copies", "power"), [(1, 1), (12, 2)])
+def test_default_weights_fall_with_errors_and_leaves(copies, power):
+    rows, labels = np.tile(X, (copies, 1)), np.tile(y, copies)
+    vote = CARTVotingClassifier(SUBSETS).fit(rows, labels)
+    costs = np.array(
+        [(t.predict(rows) != labels).sum() + t.get_n_leaves() for t in vote.estimators_]
+    )
+    assert vote.tree_weights_ == pytest.approx((costs.min() / costs) ** power)
 
 
 def test_members_break_ties_differently():

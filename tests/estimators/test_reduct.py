@@ -166,6 +166,19 @@ def test_only_an_automatic_radius_samples_a_large_table():
     assert (reduct.n_rows, reduct.dependency) == (3000, RoughSet(X, y, 0.1).dependency())
 
 
+@pytest.mark.parametrize("n_contradictions", [0, 5, 600])
+def test_a_large_table_ends_at_the_dependency_of_all_features(n_contradictions):
+    rng = np.random.default_rng(0)
+    X = rng.integers(2, size=(3000, 9)).astype(float)
+    y = X[:, [1, 4, 7]].sum(axis=1) % 2  # no one or two features help
+    X[:, 8], X[1 : 1 + 2 * n_contradictions] = 0, 1
+    y[1 : 1 + 2 * n_contradictions] = np.arange(2 * n_contradictions) % 2
+    full = RoughSet(X, y).dependency()
+    for reduct in ReductSelector.published(n_reducts=3).fit(X, y).reducts_:
+        assert {1, 4, 7} <= set(reduct.features)
+        assert reduct.steps[-2].dependency < reduct.dependency == full
+
+
 def test_subsets_grow_and_the_dependency_falls_with_the_radius():
     curve = ReductSelector(n_candidates=1, measure="dependency").radius_curve(*WINE, [0, 0.15, 0.6])
     assert [point.size for point in curve] == [2, 6, 13]

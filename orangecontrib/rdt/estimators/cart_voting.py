@@ -19,6 +19,7 @@ from .reduct import ReductSelector
 from .schema import Schema, feature_indices
 
 WEIGHTINGS = ("inverse_error", "accuracy", "equal")
+_ROWS_PER_POWER = 1000
 _SEARCHED = 0.3  # the search's share of the progress
 
 
@@ -34,7 +35,8 @@ class CARTVotingClassifier(EnsembleClassifier):
         The search to run, with its own seed, or fixed subsets. None runs the default search.
     weighting : {"inverse_error", "accuracy", "equal"}, default="inverse_error"
         The weight of a tree's vote. "inverse_error" divides by its training errors plus its
-        leaves; "accuracy" is cross-validated within the training data.
+        leaves, or on thousands of rows by the square of that; "accuracy"
+        is cross-validated within the training data.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
     min_samples_leaf, max_depth, ccp_alpha, one_se
@@ -124,8 +126,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         if self.weighting == "accuracy":
             weights = self._accuracies(data, allowed, portion(progress, grown, 1))
         elif self.weighting == "inverse_error":
-            weights = 1 / pessimistic_errors(forest, float(data.weights.mean()))
-            weights /= weights.max()
+            weights = _inverse_errors(forest, data)
         self.subsets_, self.n_subsets_found_ = list(distinct.values()), len(found)
         title = f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
         self._set_forest(forest, title, weights, majority=self.voting == "majority")
@@ -165,6 +166,12 @@ class CARTVotingClassifier(EnsembleClassifier):
                 correct[i] += held_out.weights[vote.winners(out) == held_out.y].sum()
                 stage(1.0)
         return correct / data.weights.sum() if correct.any() else None
+
+
+def _inverse_errors(forest: Forest, data: Dataset) -> Floats:
+    """Return weights up to 1. With more rows the estimates are surer, and count for more."""
+    errors = pessimistic_errors(forest, float(data.weights.mean()))
+    return np.asarray((errors.min() / errors) ** np.clip(len(data.y) / _ROWS_PER_POWER, 1, 2))
 
 
 def _given_subsets(subsets: Any, schema: Schema) -> list[tuple[int, ...]]:

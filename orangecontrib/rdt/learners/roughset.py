@@ -6,6 +6,7 @@ import numpy as np
 from Orange.data import Table, Variable
 
 from ..core.dataset import Progress
+from ..core.roughset.index import Mask
 from ..estimators.roughset import RoughSet
 from .tables import labels_of, read_table
 
@@ -32,10 +33,7 @@ class TableRoughSet(RoughSet):
         scaling: str = "range",
     ) -> None:
         dataset, schema = read_table(data)
-        used = ~np.isnan(labels_of(data))
-        if data.has_weights():
-            used &= np.ravel(data.W) > 0
-        self._place(dataset, schema, used, radius, metric, scaling)
+        self._place(dataset, schema, usable_rows(data), radius, metric, scaling)
         self._variables = data.domain.attributes
 
     def core(self, progress_callback: Progress | None = None) -> list[Variable]:
@@ -44,6 +42,12 @@ class TableRoughSet(RoughSet):
 
     def _columns(self, features: Any) -> list[int]:
         return super()._columns(names_of(features))
+
+
+def usable_rows(data: Table) -> Mask:
+    """Return which rows have a known class and a weight above 0."""
+    known = ~np.isnan(labels_of(data))
+    return known & (np.ravel(data.W) > 0) if data.has_weights() else known
 
 
 def names_of(features: Any) -> Any:

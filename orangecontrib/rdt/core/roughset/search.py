@@ -16,6 +16,7 @@ from .space import Space, varying_features
 #: A small pool is fast, and its chance errors make subsets differ. The greedy search and a plateau
 #: want the best feature, so they take a large one.
 _SMALL_POOL, _LARGE_POOL = 128, 2048
+_PROBE_ROWS = 128
 
 
 class Choice(NamedTuple):
@@ -34,6 +35,7 @@ class _Prefix(NamedTuple):
     searches: list[int]
     choices: list[Choice]
     boundary: Mask
+    asked: Mask  #: the boundary, less the rows that are known to stay in it
     candidates: Longs
     freed: Mask  #: rows x candidates
 
@@ -50,16 +52,15 @@ def search_by_dependency(
     Searches that have made the same choices share the work of the next step.
     """
     n_rows, features = len(space.labels), varying_features(space)
-    goal = positive_region(space, features, steps(progress, 0, 0))
+    goal, possible = _goal(space, features, steps(progress, 0, 0))
     if not goal.any() or (space.labels == space.labels[0]).all():  # the empty set is a reduct
         return [_one_feature(space, n_candidates, rng, progress) for rng in generators]
     found: dict[int, list[Choice]] = {}
-    freed = np.zeros((n_rows, len(features)), bool)
-    prefixes = [_Prefix(list(range(len(generators))), [], np.ones(n_rows, bool), features, freed)]
+    everyone, freed = list(range(len(generators))), np.zeros((n_rows, len(features)), bool)
+    prefixes = [_Prefix(everyone, [], np.ones(n_rows, bool), possible, features, freed)]
     while prefixes:
-        searches, choices, boundary, candidates, freed = prefixes.pop()
-        asked = boundary & goal
-        if not asked.any() or not len(candidates) or len(choices) == max_features:
+        searches, choices, boundary, asked, candidates, freed = prefixes.pop()
+        if not asked.any() or len(choices) == min(max_features, len(features)):
             found.update(dict.fromkeys(searches, choices))
             continue
         # The number of steps is not known beforehand, so each takes a part of what is left.
@@ -69,6 +70,11 @@ def search_by_dependency(
         mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage)
         scores = np.einsum("r,rc->c", space.weights * asked, freed) / space.weights.sum()
         measure = "dependency"
+        if not scores.any() and not (asked & goal).any():  # a plateau, or the end?
+            asked = positive_region(space, features, steps(stage, 1, 1), asked)
+            if not asked.any():
+                found.update(dict.fromkeys(searches, choices))
+                continue
         if not scores.any():
             measure = "pairs"
             scores = _plateau_scores(space, boundary, asked, chosen, steps(stage, 1, 1))
@@ -82,9 +88,24 @@ def search_by_dependency(
             feature, dependency = int(candidates[position]), share_of(space, ~rest)
             choice = Choice(feature, candidates[best], scores[best], measure, dependency)
             others = np.arange(len(candidates)) != position
-            kept = freed.compress(others, axis=1)
-            prefixes.append(_Prefix(members, [*choices, choice], rest, candidates[others], kept))
+            left = candidates[others], freed.compress(others, axis=1)
+            prefixes.append(_Prefix(members, [*choices, choice], rest, asked & rest, *left))
     return [found[search] for search in range(len(generators))]
+
+
+def _goal(space: Space, features: Longs, progress: Progress) -> tuple[Mask, Mask]:
+    """Return the rows known to be in the positive region of all features, and those that may be.
+
+    The search can skip the other rows. If a probe finds few of them, they are not worth finding.
+    """
+    n_rows = len(space.labels)
+    if n_rows > 20 * _PROBE_ROWS:
+        probe = np.arange(n_rows) % (n_rows // _PROBE_ROWS) == 0
+        goal = positive_region(space, features, progress, probe)
+        if goal.sum() > 0.95 * probe.sum():
+            return goal, np.ones(n_rows, bool)
+    goal = positive_region(space, features, progress)
+    return goal, goal
 
 
 def search_by_pairs(
