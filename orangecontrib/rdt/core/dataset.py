@@ -18,6 +18,11 @@ def no_progress(share: float) -> None:
     """Ignore a progress report."""
 
 
+def portion(progress: Progress, start: float, end: float, total: float = 1) -> Progress:
+    """Return the progress of a stage that spans `start` to `end` out of `total`."""
+    return lambda share: progress((start + share * (end - start)) / total)
+
+
 class Dataset(NamedTuple):
     """Rows of known class and positive weight."""
 

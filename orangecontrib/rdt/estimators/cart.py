@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
 from ..core.complexity import errors_by_alpha, pruned, pruning_path, typical_alphas
-from ..core.dataset import Dataset, Floats, Ints, Longs, Progress, no_progress
+from ..core.dataset import Dataset, Floats, Ints, Longs, Progress, no_progress, portion
 from ..core.grow import Plan, make_plan
 from ..core.recount import count_rows
 from ..core.rule import CART, TOLERANCE, UNLIMITED, Rule
@@ -15,7 +15,6 @@ from ..core.tree import Forest, join
 from .checks import check_flag, check_integer, check_number, check_seed, draw_seeds
 from .forest import TreeClassifier
 from .growing import grow_forest
-from .parallel import portion
 from .schema import Schema
 
 

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 from sklearn.base import clone
 
 from ..core import vote
-from ..core.dataset import Dataset, Floats, Progress
+from ..core.dataset import Dataset, Floats, Progress, portion
 from ..core.estimate import pessimistic_errors
 from ..core.tree import Forest
 from .cart import CARTClassifier, stratified_folds
 from .checks import check_n_jobs, check_option, draw_seeds
 from .forest import EnsembleClassifier
 from .limits import MAX_MEMBERS
-from .parallel import portion
 from .reduct import ReductSelector
 from .schema import Schema, feature_indices
 

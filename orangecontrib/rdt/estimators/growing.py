@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from ..core.dataset import Dataset, Progress
+from ..core.dataset import Dataset, Progress, portion
 from ..core.grow import Job, Plan, grow_trees, make_job
 from ..core.rule import RANDOM, Rule
 from ..core.tree import Forest, join
 from .limits import TooLargeError, check_memory
-from .parallel import count_workers, portion, run_tasks
+from .parallel import count_workers, run_tasks
 
 _SMALLER_MODEL = "Use fewer trees (n_estimators), smaller trees or fewer rows"
 _PREPARED = 0.05

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 
-from ..core.dataset import Progress, no_progress
+from ..core.dataset import Progress, no_progress, portion
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -62,11 +62,6 @@ def run_tasks(
         delayed(function)(task, no_progress) for task in tasks
     )
     return results
-
-
-def portion(progress: Progress, start: float, end: float) -> Progress:
-    """Return the progress of a stage that spans `start` to `end` of the whole."""
-    return lambda share: progress(start + share * (end - start))
 
 
 def _run_on_threads(

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.dataset import Dataset, Progress, no_progress
+from ..core.dataset import Dataset, Progress, no_progress, portion
 from ..core.grow import make_plan
 from ..core.recount import count_rows
 from ..core.rule import RANDOM, UNLIMITED, Rule
@@ -17,7 +17,7 @@ from .checks import check_flag, check_integer, check_n_jobs, check_number, check
 from .forest import EnsembleClassifier
 from .growing import grow_forest
 from .limits import MAX_MEMBERS, TooLargeError
-from .parallel import count_workers, is_local, portion, run_tasks
+from .parallel import count_workers, is_local, run_tasks
 from .schema import Schema
 
 #: A smaller fraction of a row is not divided again, so missing values multiply the work by a

@@ -9,10 +9,9 @@ from sklearn.base import clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.dataset import Dataset, Longs, Progress, no_progress
+from ..core.dataset import Dataset, Longs, Progress, no_progress, portion
 from ..core.roughset.automatic import automatic_candidates, typical_deviation
 from ..core.roughset.index import Mask
-from ..core.roughset.progress import steps
 from ..core.roughset.reducts import Plan, Reduct, find_reducts
 from ..core.roughset.space import METRICS, SCALINGS, Space, make_space, varying_features
 from .base import TableEstimator
@@ -174,7 +173,7 @@ class ReductSelector(SelectorMixin, TableEstimator):
         curve = []
         for i, radius in enumerate(radii):
             trial.radius = radius
-            found = trial.search(data, steps(progress, i, i + 1, len(radii)))
+            found = trial.search(data, portion(progress, i, i + 1, len(radii)))
             means = np.mean([(len(each.features), each.dependency) for each in found], axis=0)
             curve.append(RadiusPoint(radius, *means.tolist()))
         return curve

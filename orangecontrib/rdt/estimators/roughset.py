@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..core.dataset import Dataset, Progress, no_progress
+from ..core.dataset import Dataset, Progress, no_progress, portion
 from ..core.roughset import regions
 from ..core.roughset.index import Mask
-from ..core.roughset.progress import steps
 from ..core.roughset.space import METRICS, SCALINGS, make_space
 from .checks import check_number, check_option
 from .reduct import ReductSelector, check_space_memory
@@ -100,8 +99,8 @@ class RoughSet:
         """Return the dependency of `features` with `feature`, less that without it."""
         [column], progress = self._columns([feature]), progress_callback or no_progress
         others = [other for other in self._columns(features) if other != column]
-        without = self._positive(others, steps(progress, 0, 1, 2))
-        gained = self._positive([*others, column], steps(progress, 1, 2, 2), ~without)
+        without = self._positive(others, portion(progress, 0, 1, 2))
+        gained = self._positive([*others, column], portion(progress, 1, 2, 2), ~without)
         return regions.share_of(self._space, gained)
 
     def core(self, progress_callback: Progress | None = None) -> list[Any]:

@@ -10,8 +10,7 @@ from Orange.classification import Learner
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.preprocess.score import LearnerScorer
 
-from ..core.dataset import Floats, Progress, no_progress
-from ..estimators.parallel import portion
+from ..core.dataset import Floats, Progress, no_progress, portion
 from .models import ForestModel
 from .tables import read_table, target_problem
 

@@ -87,7 +87,7 @@ class PairSearch:
         stop = state[_N_CHOSEN] + len(draws)
         while True:
             rest = draws[len(draws) - stop + state[_N_CHOSEN] :]
-            arguments = (*self._arrays, rest, self.scores, best)
+            arguments: Any = (*self._arrays, rest, self.scores, best)
             finished = _advance(*arguments)
             progress(int(state[_LAP]) / max(1, self._walk.n_laps))
             if finished:

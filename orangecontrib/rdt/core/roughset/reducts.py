@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..dataset import Longs, Progress
+from ..dataset import Longs, Progress, portion
 from .automatic import PARTNERS, draw_max_features, draw_radius
-from .progress import steps
 from .regions import dependencies, positive_region, remove_redundant, share_of
 from .search import Choice, search_by_dependency, search_by_pairs
 from .space import Space
@@ -50,14 +49,14 @@ def find_reducts(space: Space, plan: Plan, seeds: Longs, progress: Progress) -> 
         radius = draw_radius(plan.deviation, rng) if plan.radius is None else plan.radius
         size = plan.max_features or draw_max_features(plan.n_varying, rng)
         own = (space if on_all_rows else _sample(space, plan.max_rows, rng)).with_radius(radius)
-        stage = steps(progress, i, i + 1, len(seeds))
+        stage = portion(progress, i, i + 1, len(seeds))
         if plan.measure == "dependency":
             found += _by_dependency(own, plan, radius, size, [rng], stage)
         else:
             features, choices = search_by_pairs(
-                own, plan.n_candidates, size, n_partners, plan.explain, rng, steps(stage, 0, 1, 2)
+                own, plan.n_candidates, size, n_partners, plan.explain, rng, portion(stage, 0, 1, 2)
             )
-            found.append(_finish(own, plan, radius, features, choices, steps(stage, 1, 2, 2)))
+            found.append(_finish(own, plan, radius, features, choices, portion(stage, 1, 2, 2)))
     return found
 
 
@@ -75,11 +74,11 @@ def _by_dependency(
 ) -> list[Reduct]:
     searched = 0.5 if plan.minimal else 1.0
     searches = search_by_dependency(
-        space, plan.n_candidates, max_features, generators, steps(progress, 0, searched)
+        space, plan.n_candidates, max_features, generators, portion(progress, 0, searched)
     )
     found = []
     for i, choices in enumerate(searches):
-        stage = steps(steps(progress, searched, 1), i, i + 1, len(searches))
+        stage = portion(portion(progress, searched, 1), i, i + 1, len(searches))
         found.append(_finish(space, plan, radius, [c.feature for c in choices], choices, stage))
     return found
 
@@ -99,9 +98,9 @@ def _finish(
         dependency = share_of(space, positive_region(space, features, progress))
     else:
         if np.isnan(choices[-1].dependency):
-            shares = dependencies(space, features, steps(progress, 0, 1, 2))
+            shares = dependencies(space, features, portion(progress, 0, 1, 2))
             choices = [c._replace(dependency=d) for c, d in zip(choices, shares, strict=True)]
         dependency = choices[-1].dependency
     if plan.minimal:
-        features = remove_redundant(space, features, steps(progress, 1, 2, 2))
+        features = remove_redundant(space, features, portion(progress, 1, 2, 2))
     return Reduct(tuple(features), dependency, radius, tuple(choices), len(space.labels))

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..dataset import Longs, Progress
+from ..dataset import Longs, Progress, portion
 from .index import Mask, mark_freed
-from .progress import steps
 from .space import Space
 
 
@@ -37,7 +36,7 @@ def dependencies(space: Space, features: Sequence[int], progress: Progress) -> l
     for i in range(len(columns)):
         if boundary.any():  # a conflict is mutual, so the positive region can be left out
             freed = np.zeros((len(boundary), 1), bool)
-            rows, stage = np.flatnonzero(boundary), steps(progress, i, i + 1, len(columns))
+            rows, stage = np.flatnonzero(boundary), portion(progress, i, i + 1, len(columns))
             mark_freed(space, rows, boundary, columns[:i], columns[i : i + 1], freed, stage)
             boundary &= ~freed[:, 0]
         shares.append(share_of(space, ~boundary))
@@ -55,12 +54,12 @@ def upper_approximation(
 
 def core_features(space: Space, features: Sequence[int], progress: Progress) -> list[int]:
     """Return those of `features` whose removal alone shrinks their positive region."""
-    region = positive_region(space, features, steps(progress, 0, 0))
+    region = positive_region(space, features, portion(progress, 0, 0))
     core, groups = [], [(0, len(features))] if len(features) else []
     while groups:  # if a group can go as a whole, none of its features is in the core
         start, end = groups.pop()
         rest = [*features[:start], *features[end:]]
-        if not _keeps(space, rest, region, steps(progress, start, start, len(features))):
+        if not _keeps(space, rest, region, portion(progress, start, start, len(features))):
             if end - start == 1:
                 core.append(features[start])
             else:
@@ -70,11 +69,11 @@ def core_features(space: Space, features: Sequence[int], progress: Progress) -> 
 
 def remove_redundant(space: Space, features: Sequence[int], progress: Progress) -> list[int]:
     """Drop features, earliest first, while the positive region stays and one feature is left."""
-    region = positive_region(space, features, steps(progress, 0, 0))
+    region = positive_region(space, features, portion(progress, 0, 0))
     kept = list(features)
     for i, feature in enumerate(features):  # one pass is enough: a needed feature stays needed
         rest = [other for other in kept if other != feature]
-        if rest and _keeps(space, rest, region, steps(progress, i, i + 1, len(features))):
+        if rest and _keeps(space, rest, region, portion(progress, i, i + 1, len(features))):
             kept = rest
     return kept
 

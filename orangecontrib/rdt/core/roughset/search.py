@@ -6,10 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..dataset import Floats, Longs, Progress
+from ..dataset import Floats, Longs, Progress, portion
 from .index import Mask, mark_freed
 from .pairs import PairSearch, rank_features
-from .progress import steps
 from .regions import positive_region, share_of
 from .space import Space, varying_features
 
@@ -36,7 +35,7 @@ class _Prefix(NamedTuple):
     choices: list[Choice]
     boundary: Mask
     asked: Mask  #: the boundary, less the rows that are known to stay in it
-    candidates: Longs
+    candidates: Longs  #: of the last step
     freed: Mask  #: rows x candidates
 
 
@@ -52,7 +51,7 @@ def search_by_dependency(
     Searches that have made the same choices share the work of the next step.
     """
     n_rows, features = len(space.labels), varying_features(space)
-    goal, possible = _goal(space, features, steps(progress, 0, 0))
+    goal, possible = _goal(space, features, portion(progress, 0, 0))
     if not goal.any() or (space.labels == space.labels[0]).all():  # the empty set is a reduct
         return [_one_feature(space, n_candidates, rng, progress) for rng in generators]
     found: dict[int, list[Choice]] = {}
@@ -63,21 +62,24 @@ def search_by_dependency(
         if not asked.any() or len(choices) == min(max_features, len(features)):
             found.update(dict.fromkeys(searches, choices))
             continue
+        if choices:  # copied only now, so that waiting siblings share one array
+            left = candidates != choices[-1].feature
+            candidates, freed = candidates[left], freed.compress(left, axis=1)
         # The number of steps is not known beforehand, so each takes a part of what is left.
         start, end = (len(found) + 1 - 0.85 ** (len(choices) + i) for i in (0, 1))
-        stage = steps(progress, start, end, len(generators))
+        stage = portion(progress, start, end, len(generators))
         chosen = np.array([choice.feature for choice in choices], np.int64)
         mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage)
         scores = np.einsum("r,rc->c", space.weights * asked, freed) / space.weights.sum()
         measure = "dependency"
         if not scores.any() and not (asked & goal).any():  # a plateau, or the end?
-            asked = positive_region(space, features, steps(stage, 1, 1), asked)
+            asked = positive_region(space, features, portion(stage, 1, 1), asked)
             if not asked.any():
                 found.update(dict.fromkeys(searches, choices))
                 continue
         if not scores.any():
             measure = "pairs"
-            scores = _plateau_scores(space, boundary, asked, chosen, steps(stage, 1, 1))
+            scores = _plateau_scores(space, boundary, asked, chosen, portion(stage, 1, 1))
             scores = scores[candidates] if scores.any() else np.ones(len(candidates))
         branches: dict[int, tuple[list[int], Longs]] = {}
         for search in searches:
@@ -87,9 +89,8 @@ def search_by_dependency(
             rest = boundary & ~freed[:, position]
             feature, dependency = int(candidates[position]), share_of(space, ~rest)
             choice = Choice(feature, candidates[best], scores[best], measure, dependency)
-            others = np.arange(len(candidates)) != position
-            left = candidates[others], freed.compress(others, axis=1)
-            prefixes.append(_Prefix(members, [*choices, choice], rest, asked & rest, *left))
+            path = [*choices, choice]
+            prefixes.append(_Prefix(members, path, rest, asked & rest, candidates, freed))
     return [found[search] for search in range(len(generators))]
 
 
