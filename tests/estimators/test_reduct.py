@@ -166,6 +166,13 @@ def test_only_an_automatic_radius_samples_a_large_table():
     assert (reduct.n_rows, reduct.dependency) == (3000, RoughSet(X, y, 0.1).dependency())
 
 
+def test_samples_hold_the_rare_classes():
+    X, y = np.random.default_rng(0).random((5000, 2)), np.arange(5000) < 3
+    X[y, 1] += 9
+    reducts = ReductSelector(10, n_candidates=1, max_rows=50).fit(X, y).reducts_
+    assert {(reduct.features, reduct.n_rows) for reduct in reducts} == {((1,), 50)}
+
+
 @pytest.mark.parametrize("n_contradictions", [0, 5, 600])
 def test_a_large_table_ends_at_the_dependency_of_all_features(n_contradictions):
     rng = np.random.default_rng(0)

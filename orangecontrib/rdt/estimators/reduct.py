@@ -145,7 +145,9 @@ class ReductSelector(SelectorMixin, TableEstimator):
         n_workers = min(count_workers(self.n_jobs, n_steps), self.n_reducts)
         check_space_memory(data, n_rows * n_workers)
         radius = None if self.radius == "auto" else float(self.radius)
-        space = make_space(data, 1.0 if radius is None else radius, self.metric, self.scaling)
+        space = make_space(
+            data, 1.0 if radius is None else radius, self.metric, self.scaling, progress
+        )
         plan = self._plan(data, space, radius, explain)
         groups: list[Longs] = np.array_split(seeds, n_workers)
         found = run_tasks(partial(find_reducts, space, plan), groups, n_workers, progress)

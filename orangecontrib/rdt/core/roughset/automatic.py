@@ -13,6 +13,8 @@ DEVIATIONS = (0.1, 0.9)
 #: A limit on a subset's size is drawn from this share of the features up to all of them, evenly
 #: on a log scale: noisy data wants many small subsets, and exact data a few whole reducts.
 SMALLEST_SHARE = 0.15
+#: Wider data counts as this wide, since on sparse tables a reduct has thousands of features.
+MAX_DRAWN_FEATURES = 200
 #: Such a subset need not end every conflict, so each row is compared with only this many others.
 PARTNERS = 200
 #: The number of candidates, in square roots of the number of features.
@@ -45,4 +47,4 @@ def draw_radius(deviation: float, rng: Generator) -> float:
 
 def draw_max_features(n_features: int, rng: Generator) -> int:
     """Return the most features that one search may choose."""
-    return math.ceil(n_features * SMALLEST_SHARE ** rng.random())
+    return math.ceil(min(n_features, MAX_DRAWN_FEATURES) * SMALLEST_SHARE ** rng.random())

@@ -167,7 +167,7 @@ def _fill_nodes(space: Space, index: _Index, node: int) -> int:
                 low = value if value < low else low
                 high = value if value > high else high
             boxes[node, f, 0], boxes[node, f, 1] = low, high
-        work += 4 * (end - start) * len(index.features)
+        work += 16 * (end - start) * len(index.features)
     return node
 
 

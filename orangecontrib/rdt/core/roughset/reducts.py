@@ -44,11 +44,13 @@ def find_reducts(space: Space, plan: Plan, seeds: Longs, progress: Progress) -> 
     if plan.measure == "dependency" and on_all_rows and radius is not None and size is not None:
         return _by_dependency(space, plan, radius, size, generators, progress)
     n_partners = PARTNERS if plan.max_features is None else len(space.labels)
+    classes = [] if on_all_rows else _rows_by_class(space)
     found = []
     for i, rng in enumerate(generators):
         radius = draw_radius(plan.deviation, rng) if plan.radius is None else plan.radius
         size = plan.max_features or draw_max_features(plan.n_varying, rng)
-        own = (space if on_all_rows else _sample(space, plan.max_rows, rng)).with_radius(radius)
+        own = space if on_all_rows else space.take(_sample(classes, plan.max_rows, rng))
+        own = own.with_radius(radius)
         stage = portion(progress, i, i + 1, len(seeds))
         if plan.measure == "dependency":
             found += _by_dependency(own, plan, radius, size, [rng], stage)
@@ -60,8 +62,18 @@ def find_reducts(space: Space, plan: Plan, seeds: Longs, progress: Progress) -> 
     return found
 
 
-def _sample(space: Space, size: int, rng: Generator) -> Space:
-    return space.take(np.sort(rng.choice(len(space.labels), size, replace=False)))
+def _rows_by_class(space: Space) -> list[Longs]:
+    order = np.argsort(space.labels.astype(np.uint16), kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(space.labels[order])) + 1)
+
+
+def _sample(classes: list[Longs], size: int, rng: Generator) -> Longs:
+    """Draw rows. A quarter are shared evenly among the classes, so that none goes unseen."""
+    counts = np.array([len(rows) for rows in classes])
+    quotas = np.minimum(counts, size // (4 * len(classes)))
+    quotas += rng.multivariate_hypergeometric(counts - quotas, size - quotas.sum())
+    parts = [rng.choice(rows, n, replace=False) for rows, n in zip(classes, quotas, strict=True)]
+    return np.sort(np.concatenate(parts))
 
 
 def _by_dependency(

@@ -31,16 +31,17 @@ def share_of(space: Space, rows: Mask) -> float:
 def dependencies(space: Space, features: Sequence[int], progress: Progress) -> list[float]:
     """Return the dependency of the first feature, of the first two, and so on."""
     columns = np.asarray(features, np.int64)
-    boundary = np.ones(len(space.labels), bool)
-    shares = []
-    for i in range(len(columns)):
-        if boundary.any():  # a conflict is mutual, so the positive region can be left out
-            freed = np.zeros((len(boundary), 1), bool)
+    goal = positive_region(space, columns, portion(progress, 0, 0))
+    boundary, shares = np.ones(len(goal), bool), []
+    for i in range(len(columns) - 1):
+        freed = np.zeros((len(goal), 1), bool)
+        if (asked := boundary & goal).any():
+            # A conflict is mutual, so only boundary rows can take part in one.
             rows, stage = np.flatnonzero(boundary), portion(progress, i, i + 1, len(columns))
-            mark_freed(space, rows, boundary, columns[:i], columns[i : i + 1], freed, stage)
-            boundary &= ~freed[:, 0]
+            mark_freed(space, rows, asked, columns[:i], columns[i : i + 1], freed, stage)
+        boundary &= ~freed[:, 0]
         shares.append(share_of(space, ~boundary))
-    return shares
+    return [*shares, share_of(space, goal)]
 
 
 def upper_approximation(

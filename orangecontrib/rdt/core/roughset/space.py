@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dataset import Dataset, Floats, Ints, Longs
+from ..dataset import Dataset, Floats, Ints, Longs, Progress, no_progress
 from ..jit import inlined
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
@@ -17,6 +17,7 @@ WORK_PER_CALL = 30_000_000
 _NOMINAL_GAP = 2.0**400  # between nominal values: beyond any radius, and its square is finite
 _LARGEST_RADIUS = 2.0**390
 _SMALLEST_RADIUS = 2.0**-400  # a smaller one acts as 0, since squares would underflow
+_BLOCK_CELLS = 2**21  # scaled between two progress reports
 _ROUNDING = 1e-9  # a pair this close to the radius, relatively, is at the radius
 
 
@@ -49,7 +50,9 @@ def extend(distance: float, difference: float, metric: int) -> float:
     return distance + (size * size if metric == EUCLIDEAN else size)
 
 
-def make_space(data: Dataset, radius: float, metric: str, scaling: str) -> Space:
+def make_space(
+    data: Dataset, radius: float, metric: str, scaling: str, progress: Progress = no_progress
+) -> Space:
     """Scale numeric features, and put nominal values out of each other's reach."""
     weights = data.weights / data.weights.max()  # so that sums and products stay finite
     numeric = data.n_values == 0
@@ -58,19 +61,28 @@ def make_space(data: Dataset, radius: float, metric: str, scaling: str) -> Space
         for column in np.flatnonzero(numeric):
             known = ~np.isnan(points[:, column])
             points[known, column] = np.unique(points[known, column], return_inverse=True)[1]
+            progress(0.0)
         numeric[:] = False
-    low, high = np.fmin.reduce(points), np.fmax.reduce(points)
+    height = max(1, _BLOCK_CELLS // len(numeric))
+    blocks = [points[start : start + height] for start in range(0, len(points), height)]
+    low = high = points[0]
+    for block in blocks:
+        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+        progress(0.0)
     # A power of two brings each column near 1 without rounding, so that no difference overflows.
     unit = np.ldexp(1.0, np.frexp(np.fmax(abs(low), abs(high)))[1] - 1)
     unit[~numeric] = 1.0
     low /= unit
     span = np.where(numeric, high / unit - low, 1 / _NOMINAL_GAP)
-    points /= unit
-    points -= low
-    points /= np.where(span > 0, span, 1.0)
+    for block in blocks:
+        block /= unit
+        block -= low
+        block /= np.where(span > 0, span, 1.0)
+        progress(0.0)
     if scaling == "std":
         for column in np.flatnonzero(numeric & (span > 0)):
             points[:, column] /= _deviation(points[:, column], weights) or 1.0
+            progress(0.0)
     return Space(points, data.y, weights, METRICS.index(metric), 0.0).with_radius(radius)
 
 
@@ -81,4 +93,8 @@ def _deviation(values: Floats, weights: Floats) -> float:
 
 def varying_features(space: Space) -> Longs:
     """Return the features that have two different known values."""
-    return np.flatnonzero(np.fmax.reduce(space.points) > np.fmin.reduce(space.points))
+    varies = np.zeros(space.points.shape[1], bool)
+    for rows in (space.points[:1000], space.points):  # the first rows usually settle it
+        if not varies.all():
+            varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)
+    return np.flatnonzero(varies)
