@@ -136,7 +136,7 @@ def adopt(
     node.feature, node.threshold, node.child = feature, threshold, arena.cursor[0].n_nodes
     arena.tree.details[parent].n_children = len(branches)
     if kind == MULTIWAY:
-        mask = 0
+        mask = 1 << MASKED_BRANCHES
         for b in range(len(branches)):
             mask |= 1 << min(branches[b].number, MASKED_BRANCHES)
         node.threshold = mask

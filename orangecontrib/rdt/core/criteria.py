@@ -28,4 +28,16 @@ def term(count: float, terms: Floats, gini: bool, weights: Floats | None) -> flo
 def purity(
     term_sum: float, weight: float, terms: Floats, gini: bool, weights: Floats | None
 ) -> float:
-    return term_sum / weight if gini else term_sum - term(weight, terms, gini, weights)
+    return term_sum / max(weight, 1e-300) if gini else term_sum - term(weight, terms, gini, weights)
+
+
+@inlined
+def change(old: float, new: float, terms: Floats, gini: bool, weights: Floats | None) -> float:
+    """Return what a sum of terms gains when one count changes."""
+    return term(new, terms, gini, weights) - term(old, terms, gini, weights)
+
+
+@inlined
+def of_two(first: float, both: float, terms: Floats, gini: bool, weights: Floats | None) -> float:
+    """Return the sum of terms of two classes."""
+    return term(first, terms, gini, weights) + term(both - first, terms, gini, weights)

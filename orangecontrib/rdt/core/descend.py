@@ -10,17 +10,18 @@ import numpy as np
 
 from .dataset import Floats, Ints
 from .entries import MAX_VALUES
-from .jit import count_bits, helper, inlined, unsigned
+from .jit import bits_of, count_bits, helper, inlined, unsigned
 from .tree import (
     LEAF,
     MASKED_BRANCHES,
     MULTIWAY,
     THRESHOLD,
+    Record,
     Records,
     Tree,
-    branch_of,
     child_on,
     children_of,
+    side_of,
 )
 
 #: Rows descend together in blocks, so that the processor overlaps their waits for memory.
@@ -43,19 +44,28 @@ def make_trail(n_nodes: int) -> Trail:
 
 
 @inlined
+def _step(node: Record, kind: int, value: float) -> tuple[int, int]:
+    """Return the child that `value` leads to, and 1; or 0 if the node alone cannot tell.
+
+    This is arithmetic throughout: a jump on the kind of test would often be mispredicted.
+    """
+    multiway = kind >> 1
+    code = value if value > -1.0 else -1.0  # also if missing
+    shift = 1 + int(code if code < MASKED_BRANCHES else MASKED_BRANCHES)
+    mask = (bits_of(node.threshold) & (2**MASKED_BRANCHES - 1)) << 1
+    offset = count_bits(mask & ((multiway << shift) - multiway))
+    offset += side_of(kind, node.threshold, value) & ~multiway
+    return node.child + offset, (mask >> shift) & multiway | (value == value) & ~multiway
+
+
+@inlined
 def next_node(tree: Tree, kind: int, index: int, value: float) -> int:
     """Return the child that `value` leads to; -1 if it is missing or its branch is empty."""
-    node = tree.nodes[unsigned(index)]
-    is_multiway = kind == MULTIWAY
-    if is_multiway & (value >= MASKED_BRANCHES):
+    if (kind == MULTIWAY) & (value >= MASKED_BRANCHES) & (value < MAX_VALUES):
         first, end = children_of(tree, index)
-        return child_on(tree.details, first, end, branch_of(kind, 0.0, min(value, MAX_VALUES)))
-    # Any test is a mask of branches, so the kinds need no jump that could be mispredicted.
-    is_known = (value >= 0) if is_multiway else (value == value)
-    branch = branch_of(kind, node.threshold, value if is_known else 0.0)
-    mask = int(node.threshold if is_multiway else 3.0)
-    child = node.child + count_bits(mask & ((1 << branch) - 1))
-    return int(child | ((mask >> branch & is_known) - 1))
+        return child_on(tree.details, first, end, int(value))
+    child, moved = _step(tree.nodes[unsigned(index)], kind, value)
+    return child | (moved - 1)
 
 
 @inlined
@@ -65,25 +75,26 @@ def _descend(tree: Tree, tests: Ints | None, X: Floats, at: Ints, moving: Ints) 
         at[row], moving[row] = 0, row
     n_moving = 0 if nodes[0].feature == LEAF else len(X)
     while n_moving:
-        n_kept = 0
         for i in range(n_moving):
             row = unsigned(moving[i])
-            index = at[row]
-            node = nodes[unsigned(index)]
-            value, moved = X[row, unsigned(node.feature)], True
+            node = nodes[unsigned(at[row])]
+            value = X[row, unsigned(node.feature)]
             if tests is None:
-                index = node.child + branch_of(THRESHOLD, node.threshold, value)
+                at[row] = node.child + side_of(THRESHOLD, node.threshold, value)
             else:
-                child = next_node(tree, tests[unsigned(node.feature)], index, value)
-                index, moved = max(index, child), child >= 0
-            at[row], moving[unsigned(n_kept)] = index, row
-            n_kept += moved & (nodes[unsigned(index)].feature != LEAF)
+                child, moved = _step(node, tests[unsigned(node.feature)], value)
+                at[row] += (child - at[row]) * moved
+                moving[i] = row + (1 - moved) * BLOCK
+        n_kept = 0
+        for i in range(n_moving):
+            moving[unsigned(n_kept)] = row = moving[i]
+            n_kept += (row < BLOCK) & (nodes[unsigned(at[row & (BLOCK - 1)])].feature != LEAF)
         n_moving = n_kept
 
 
 @helper
 def descend_block(tree: Tree, tests: Ints, plain: bool, X: Floats, trail: Trail) -> None:
-    """Move each of at most BLOCK rows down as far as it goes whole; fill `trail.at`."""
+    """Move each of at most BLOCK rows down as far as is quick; fill `trail.at`."""
     if plain:
         _descend(tree, None, X, trail.at, trail.moving)
     else:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .dataset import Dataset, Floats, Longs
 from .entries import CLASS_BITS, class_of, row_of
 from .jit import helper, inlined, unsigned
-from .tree import EQUALS, MULTIWAY, THRESHOLD, Record, Records, branch_of
+from .tree import MULTIWAY, Record, Records, branch_of, side_of
 
 EVERY_BRANCH = 2**16 - 1
 
@@ -94,7 +94,7 @@ def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
     size, n_right, keep_sides = len(entries), 0, frame.sorted
     for i in range(size):
         entry = entries[i]
-        side = branch_of(THRESHOLD if kind == THRESHOLD else EQUALS, threshold, values[i])
+        side = side_of(kind, threshold, values[i])
         entries[unsigned(i - n_right)] = spare[unsigned(n_right)] = entry
         n_right += side
         rows.class_sizes[class_of(entry)] += side

@@ -16,8 +16,10 @@ from .entries import row_of
 from .jit import bits_of, helper, inlined, trailing_zeros
 from .partition import Rows, deal
 from .rule import CART, Rule
-from .split import INVALID, SCORE, Node, Tallies, scan_counted, scan_sorted
-from .tree import Record, Records, weigh
+from .split import INVALID, SCORE, Tallies, describe
+from .split_counted import scan_counted
+from .split_sorted import BLOCK, BLOCK_ROWS, scan_sorted
+from .tree import Record, Records
 
 #: A test, as in `SCORE`.
 CHOICE = np.dtype([("feature", "i4"), ("low", "i4"), ("high", "i4")])
@@ -44,13 +46,14 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
     """Return scratch for growing `n_trees` trees one after another."""
     n_rows, n_features = data.X.shape
     n_codes = int(columns.info["n_codes"].max()) + 1
-    present = np.empty(n_codes, np.int64)
+    present, blocks = np.empty(n_codes, np.int64), np.empty(n_rows // BLOCK_ROWS, BLOCK)
     whole, weighted = (
         Tallies(
             np.zeros(data.n_classes, dtype),
             np.zeros(data.n_classes, dtype),
             np.zeros(n_codes * data.n_classes, dtype),
             present,
+            blocks,
         )
         for dtype in (np.int64, np.float64)
     )
@@ -130,12 +133,13 @@ def _scan_features(
     tests: Ints,
     columns: Columns,
     lists: Longs,
-    node: Node,
+    counts: Records,
     tallies: Tallies,
     rule: Rule,
     scores: Records,
     weights: Floats | None,
 ) -> None:
+    node = describe(counts, columns.terms, rule.method == CART, weights)
     for index in range(frame.n_dead, len(features)):
         feature = features[index]
         column, score = columns.info[feature], scores[feature]
@@ -178,18 +182,17 @@ def score_features(
                 )
     for feature in range(len(scores)):
         scores[feature].gain = INVALID
-    node = Node(counts, weigh(counts)[0], columns.terms, rule.method == CART)
     if frame.weighted:
         for i in range(len(entries)):
             row = row_of(entries[i])
             search.weights[row] = rows.fractions[frame.start + i] * rows.weights[row]
         _scan_features(
-            entries, frame, features, X, tests, columns, lists, node,
+            entries, frame, features, X, tests, columns, lists, counts,
             search.weighted, rule, scores, search.weights,
         )  # fmt: skip
     else:
         _scan_features(
-            entries, frame, features, X, tests, columns, lists, node,
+            entries, frame, features, X, tests, columns, lists, counts,
             search.whole, rule, scores, None,
         )  # fmt: skip
 

@@ -20,7 +20,7 @@ Record = Any  #: one item of `Records`; compiled code reads its fields as attrib
 THRESHOLD = 0  #: value <= threshold, or above it
 EQUALS = 1  #: one nominal value (held in `threshold`), or any other
 MULTIWAY = 2  #: a branch per nominal value; `threshold` has a bit for each that has a child
-MASKED_BRANCHES = 52  #: the bits that a float holds; children on later branches are searched for
+MASKED_BRANCHES = 52  #: the bits of its mantissa; children on later branches are searched for
 
 LEAF = -1  #: the `feature` of a leaf
 MIXED = -1  #: the `child` of a leaf that is not pure
@@ -118,10 +118,15 @@ def tree_at(forest: Forest, index: int) -> Tree:
 
 
 @inlined
+def side_of(kind: int, threshold: float, value: float) -> int:
+    """Return the branch of a binary test that a known value takes."""
+    return int((value > threshold) | ((kind == EQUALS) & (value < threshold)))
+
+
+@inlined
 def branch_of(kind: int, threshold: float, value: float) -> int:
     """Return the branch that a known value takes."""
-    binary = np.int64(value > threshold) if kind == THRESHOLD else np.int64(value != threshold)
-    return np.int64(value) if kind == MULTIWAY else binary  # type: ignore[return-value]
+    return int(value) if kind == MULTIWAY else side_of(kind, threshold, value)
 
 
 @inlined

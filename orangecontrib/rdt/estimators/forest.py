@@ -1,5 +1,6 @@
 """What single trees and ensembles share once they are fitted."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -16,7 +17,9 @@ from .base import TableEstimator
 from .export import LeafRule, NumberWriter, tree_rules, tree_text, write_number
 from .parallel import count_workers, is_local, run_tasks
 
-_ROWS_PER_TASK = 4096
+#: A task takes its rows through one tree after another. Few rows stay in the processor's cache,
+#: but a large tree needs many to repay bringing it in.
+_FEWEST_ROWS, _MOST_ROWS = 2048, 32_768
 
 
 class ForestClassifier(ClassifierMixin, TableEstimator):
@@ -65,7 +68,10 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
             return out
         steps = 10 * len(X) * self.forest_.n_trees
         n_workers = count_workers(getattr(self, "n_jobs", 1), steps) if is_local() else 1
-        size = min(_ROWS_PER_TASK, -(-len(X) // n_workers))
+        most = min(
+            _MOST_ROWS, max(_FEWEST_ROWS, 2 * len(self.forest_.nodes) // self.forest_.n_trees)
+        )
+        size = math.ceil(len(X) / n_workers / math.ceil(len(X) / n_workers / most))
         blocks = [slice(start, start + size) for start in range(0, len(X), size)]
         run_tasks(partial(self._predict_rows, X, out), blocks, n_workers, progress)
         return out

@@ -1,0 +1,188 @@
+"""The best threshold on a sorted column: move the rows across it one by one.
+
+Purity is convex in the class counts. So with two classes, no cut inside a block of rows is purer
+than the block's ends, or than the cut that would part its classes; most blocks can be skipped.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .columns import far_apart
+from .criteria import change, of_two, purity
+from .dataset import Floats, Longs
+from .entries import MISSING_RANK, class_of, rank_of, row_of
+from .jit import helper, inlined
+from .rule import Rule
+from .split import (
+    Node,
+    Tallies,
+    first_to_beat,
+    known_rows,
+    label_of,
+    min_side_for,
+    set_cut,
+    start_scan,
+)
+from .tree import Record
+
+BLOCK_ROWS = 16
+#: The rows of the first class up to a block's end, and the highest purity of a cut in the block.
+BLOCK = np.dtype([("n_first", "i8"), ("bound", "f8")])
+NO_BOUNDS = np.inf
+_MIN_BOUNDED = 4 * BLOCK_ROWS
+_NONE, _UNSURE = -1, -2
+
+
+class Cuts(NamedTuple):
+    """Which cuts count, and what it takes to win."""
+
+    min_side: float
+    close_ranks: int
+    counted: bool  #: whether MDL needs their number; if not, only a winner's gap is looked up
+    to_beat: float
+    lead: float
+
+
+@inlined
+def _two_class_purity(
+    n_first: float, moved: float, all_first: float, known: float, node: Node, weights: Floats | None
+) -> float:
+    terms, gini = node.terms, node.gini
+    left = of_two(n_first, moved, terms, gini, weights)
+    right = of_two(all_first - n_first, known - moved, terms, gini, weights)
+    return purity(left, moved, terms, gini, weights) + purity(
+        right, known - moved, terms, gini, weights
+    )
+
+
+@helper
+def _bound_blocks(entries: Longs, node: Node, tallies: Tallies, cuts: Cuts) -> float:
+    """Bound each whole block; return a *floor*, a purity that the best cut exceeds."""
+    first, size = label_of(node, 0), len(entries)
+    all_first, n_first, floor = tallies.right[first], 0, -np.inf
+    at_start = _two_class_purity(0, 0, all_first, size, node, None)
+    for b in range((size - 1) // BLOCK_ROWS):
+        start, end, added = b * BLOCK_ROWS, (b + 1) * BLOCK_ROWS, 0
+        for i in range(BLOCK_ROWS):
+            added += class_of(entries[np.uint64(start + i)]) == first
+        firsts = _two_class_purity(n_first + added, start + added, all_first, size, node, None)
+        others = _two_class_purity(n_first, end - added, all_first, size, node, None)
+        n_first += added
+        at_end = _two_class_purity(n_first, end, all_first, size, node, None)
+        is_tied = rank_of(entries[start]) == rank_of(entries[end])
+        block = tallies.blocks[b]
+        block.n_first = n_first
+        block.bound = -np.inf if is_tied else max(max(at_start, at_end), max(firsts, others))
+        is_cut = rank_of(entries[end]) - rank_of(entries[end - 1]) > cuts.close_ranks
+        floor = max(floor, at_end if is_cut & (min(end, size - end) >= cuts.min_side) else floor)
+        at_start = at_end
+    return floor - 4 * cuts.lead
+
+
+@inlined
+def _best_cut(
+    entries: Longs,
+    values: Floats,
+    node: Node,
+    tallies: Tallies,
+    known: float,
+    right_terms: float,
+    cuts: Cuts,
+    weights: Floats | None,
+    floor: float | None,
+) -> tuple[int, float, float, int]:
+    """Return the last entry left of the best cut, its purity, the weight left, the cuts tried.
+
+    `floor` is None unless the node has two classes; one count then stands for the tallies.
+    """
+    left, right, terms, gini = tallies.left, tallies.right, node.terms, node.gini
+    first, last = label_of(node, 0), len(entries) - 1
+    moved = best_left = n_first = left[first]
+    all_first = right[first]
+    min_side = int(np.ceil(cuts.min_side)) if weights is None else cuts.min_side
+    checked_ranks = cuts.close_ranks if cuts.counted else 0
+    to_beat, left_terms, best, n_cuts = cuts.to_beat, 0.0, _NONE, 0
+    highest, n_bounded, is_sure = to_beat - cuts.lead, 0, True
+    if floor is not None and floor != NO_BOUNDS:
+        highest, n_bounded, is_sure = floor, last // BLOCK_ROWS, floor == highest
+    for b in range(n_bounded + 1):
+        start, end = b * BLOCK_ROWS, (b + 1) * BLOCK_ROWS if b < n_bounded else last
+        if b < n_bounded and tallies.blocks[b].bound <= highest:
+            moved, n_first = end, tallies.blocks[b].n_first
+            continue
+        for i in range(start, end):
+            entry, following = entries[np.uint64(i)], entries[np.uint64(i + 1)]
+            label = class_of(entry)
+            weight = 1 if weights is None else weights[row_of(entry)]
+            moved += weight
+            if floor is None:
+                was_left, was_right = left[label], right[label]
+                left[label], right[label] = was_left + weight, was_right - weight
+                left_terms += change(was_left, was_left + weight, terms, gini, weights)
+                right_terms += change(was_right, was_right - weight, terms, gini, weights)
+            else:
+                n_first += weight * (label == first)
+            step = rank_of(following) - rank_of(entry)
+            if step <= checked_ranks and not (step and far_apart(entry, following, step, values)):
+                continue
+            if min(moved, known - moved) < min_side:
+                continue
+            n_cuts += 1
+            if floor is None:
+                after = purity(left_terms, moved, terms, gini, weights)
+                after += purity(right_terms, known - moved, terms, gini, weights)
+            else:
+                after = _two_class_purity(n_first, moved, all_first, known, node, weights)
+            if after > highest and far_apart(entry, following, cuts.close_ranks, values):
+                # Which of nearly tied cuts wins depends on the earlier winners, perhaps skipped.
+                # A cut that clearly leads all before it wins whichever those were.
+                is_sure |= after > highest + cuts.lead
+                highest = after
+                if after > to_beat:
+                    to_beat, best, best_left = after + cuts.lead, i, moved
+    return best if is_sure else _UNSURE, to_beat - cuts.lead, best_left, n_cuts
+
+
+@inlined
+def scan_sorted(
+    entries: Longs,
+    close_ranks: int,
+    values: Floats,
+    node: Node,
+    tallies: Tallies,
+    rule: Rule,
+    score: Record,
+    weights: Floats | None,
+) -> bool:
+    """Score the best threshold on entries in order of value; tell whether the values vary."""
+    start_scan(node, tallies)
+    size = len(entries)
+    while size and rank_of(entries[size - 1]) == MISSING_RANK:
+        size -= 1
+        entry = entries[size]
+        tallies.right[class_of(entry)] -= 1 if weights is None else weights[row_of(entry)]
+    if size < 2 or rank_of(entries[0]) == rank_of(entries[size - 1]):
+        return False
+
+    known, term_sum, before = known_rows(node, tallies, size == len(entries), weights)
+    to_beat, lead = first_to_beat(node, before)
+    min_side = min_side_for(rule, known, len(tallies.left))
+    cuts = Cuts(min_side, close_ranks, rule.mdl_correction, to_beat, lead)
+    scanned = entries[:size]
+    if len(node.counts) > 2:
+        found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
+    else:
+        floor = NO_BOUNDS
+        if weights is None and size >= _MIN_BOUNDED and not cuts.counted:
+            floor = max(_bound_blocks(scanned, node, tallies, cuts), to_beat - lead)
+        while True:
+            found = _best_cut(scanned, values, node, tallies, known, 0.0, cuts, weights, floor)
+            if found[0] != _UNSURE:
+                break
+            floor = to_beat - lead
+    best, after, left, n_cuts = found
+    if best >= 0:
+        score.low, score.high = rank_of(entries[best]), rank_of(entries[best + 1])
+        set_cut(score, node, after - before, known, left, n_cuts * rule.mdl_correction, weights)
+    return True
