@@ -11,6 +11,7 @@ from Orange.widgets.widget import AttributeList, Input, Msg, Output, OWWidget
 
 from ..core.dataset import Progress, no_progress
 from ..learners import FeatureSubset, FeatureSubsets, ReductSearch
+from ..learners.roughset import usable_rows
 from .common.background import BackgroundWidget
 from .common.controls import Params
 from .common.notes import show_data_notes
@@ -18,7 +19,7 @@ from .common.plots import Pages
 from .common.table import Column, SortableTable
 from .common.text import counted, plain_label, report_data, report_items
 from .reduct.controls import search_form
-from .reduct.outputs import reduced, usable_rows, with_regions
+from .reduct.outputs import reduced, with_regions
 from .reduct.pages import GridPage, RadiusPage, StepsPage
 
 #: The regions and the core are exact on all rows. On a larger table they wait to be asked for.

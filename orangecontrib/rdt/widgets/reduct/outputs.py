@@ -3,19 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.util import get_unique_names
 
 from ...core.dataset import Progress
 from ...learners import FeatureSubset
-from ...learners.tables import labels_of
-
-
-def usable_rows(data: Table) -> NDArray[np.bool_]:
-    """Return which rows the search takes: those of known class and positive weight."""
-    is_known = ~np.isnan(labels_of(data))
-    return np.asarray(is_known & (np.ravel(data.W) > 0) if data.has_weights() else is_known)
+from ...learners.roughset import usable_rows
 
 
 def reduced(data: Table, features: Sequence[Variable], progress: Progress) -> Table:
