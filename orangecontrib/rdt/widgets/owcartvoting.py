@@ -77,8 +77,9 @@ class OWCARTVoting(EnsembleWidget):
             Choice(
                 "weighting",
                 "Weights",
-                {"equal": "Equal", "accuracy": "Accuracy"},
-                tip="A tree's accuracy is cross-validated within the training data.",
+                {"inverse_error": "1 / error", "accuracy": "Accuracy", "equal": "Equal"},
+                tip="Error is a tree's training errors plus one for each leaf. "
+                "Accuracy is cross-validated within the training data.",
             ),
             voting_control(),
             Number(

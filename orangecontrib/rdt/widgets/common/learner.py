@@ -22,8 +22,7 @@ from .controls import Params
 from .form import ParameterForm
 from .notes import show_data_notes
 from .text import as_html, clipped, plain_label, report_data, report_items
-from .trees import MeasuredTree, TreeSender, TreeText, measure, warn_if_large
-from .trees import measure_with_rules as _prepare
+from .trees import MeasuredTree, TreeSender, TreeText, measure, measure_with_rules, warn_if_large
 
 
 class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
@@ -132,7 +131,8 @@ class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: i
             self._set_tree((None, None))
             self.cancel("tree")
         else:
-            self.start(partial(_prepare, self.chosen_tree()), self._set_tree, lane="tree")
+            work = partial(measure_with_rules, self.chosen_tree())
+            self.start(work, self._set_tree, lane="tree")
 
     def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
         tree, rules = prepared
