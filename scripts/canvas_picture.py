@@ -29,7 +29,7 @@ def save_canvas_picture(
         folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), home)
         code = "import sys, scripts.canvas_picture as c; c.photograph(*sys.argv[1:])"
         command = [sys.executable, "-c", code, shutil.copy(workflow, home), str(picture.resolve())]
-        subprocess.run(command, env=os.environ | folders, cwd=ROOT, check=True, timeout=600)
+        subprocess.run(command, env=os.environ | folders, cwd=ROOT, check=True, timeout=120)
 
 
 def photograph(workflow: str, picture: str) -> None:
@@ -49,10 +49,11 @@ def photograph(workflow: str, picture: str) -> None:
         def open_files(self, paths: list[str]) -> None:
             super().open_files(paths)
             self.window.setGeometry(0, 0, *SIZE)
-            for index, action in enumerate(self.window.widgets_tool_box.actions()):
-                self.window.widgets_tool_box.tabAction(index).setChecked(
-                    action.text() == "Random Trees"
-                )
+            toolbox = self.window.widgets_tool_box
+            for button in map(toolbox.tabButton, range(toolbox.count())):
+                if button.text() == "Random Trees":
+                    button.click()
+            self.window.current_document().scene().clearSelection()
             self.timer = QTimer(interval=_LOOK_MILLISECONDS, timeout=self.look)
             self.timer.start()
 
@@ -60,14 +61,20 @@ def photograph(workflow: str, picture: str) -> None:
             scheme = self.window.current_document().scheme()
             widgets = [scheme.widget_for_node(node) for node in scheme.nodes]
             is_busy = scheme.signal_manager.has_pending() or any(
-                widget.processingState or widget.statusMessage() for widget in widgets
+                widget.processingState for widget in widgets
             )
             self.idle_looks = 0 if is_busy else self.idle_looks + 1
             if self.idle_looks == _IDLE_LOOKS:
                 self.timer.stop()
                 self.application.exit(0 if self.window.grab().save(picture) else 1)
 
-    Photographer().run(["orange-canvas", "--no-splash", "--no-welcome", workflow])
+    sys.argv = [
+        "orange-canvas",
+        "--no-splash",
+        "--no-welcome",
+        workflow,
+    ]  # Qt would take "-c" for an option
+    Photographer().run(sys.argv)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from orangewidget.workflow.discovery import widget_desc_from_module
 
 #: Nodes stand on a grid, left of the notes. All fits a screen of 1366 x 768 beside the toolbox.
 COLUMN, ROW, MARGIN = 140, 108, 60
-NOTES = (665, 10, 350, 600)
+NOTES = (670, 10, 370, 600)
 
 
 class Workflow:
@@ -21,10 +21,10 @@ class Workflow:
     def __init__(self, title: str, summary: str, notes: str) -> None:
         self.scheme = Scheme(title=f"Random Trees: {title}", description=summary)
         text = f"### {title}\n\n{dedent(notes).strip()}"
-        self.scheme.add_annotation(SchemeTextAnnotation(NOTES, text, "text/markdown", {"size": 13}))
+        self.scheme.add_annotation(SchemeTextAnnotation(NOTES, text, "text/markdown", {"size": 14}))
 
     def add(
-        self, module: str, column: float, row: float, title: str = "", **settings: Any
+        self, module: str, column: float, row: float, title: str = "", /, **settings: Any
     ) -> SchemeNode:
         """Place the widget of `module`: one of ours, or Orange's if it has a dot (data.owfile)."""
         is_oranges = "." in module

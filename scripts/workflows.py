@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from Orange.widgets.evaluate.owtestandscore import OWTestAndScore
 from Orange.widgets.utils.filedialogs import RecentPath
 from Orange.widgets.visualize.owscatterplot import OWScatterPlot
 from orangecanvas.scheme import SchemeNode
@@ -45,10 +46,18 @@ def add_file(flow: Workflow, row: float, name: str) -> SchemeNode:
 
 
 def add_test(
-    flow: Workflow, place: tuple[float, float], data: SchemeNode, *learners: SchemeNode, **more: Any
+    flow: Workflow,
+    place: tuple[float, float],
+    data: SchemeNode,
+    *learners: SchemeNode,
+    folds: int = 10,
 ) -> SchemeNode:
-    """Add Test and Score, set to 10-fold cross-validation."""
-    settings = {"resampling": 0, "n_folds": 3, "cv_stratified": True} | more
+    """Add Test and Score, set to cross-validate."""
+    settings = {
+        "resampling": 0,
+        "n_folds": OWTestAndScore.NFolds.index(folds),
+        "cv_stratified": True,
+    }
     test = flow.add("evaluate.owtestandscore", *place, **settings)
     flow.link(data, data.output_channels()[0].name, test, to="Data")
     for learner in learners:
@@ -89,20 +98,19 @@ def tour() -> Workflow:
         *Help > Example Workflows*.
         """,
     )
-    file = add_file(flow, 2, "heart_disease")
-    reduct = flow.add("owreduct", 1, 3.6)
+    file = add_file(flow, 0, "heart_disease")
+    reduct = flow.add("owreduct", 0.9, 4.8)
     learners = [
-        flow.add("owrandomc45ensemble", 2, 0.4),
-        flow.add("owrandomdecisiontree", 2, 1.7),
-        flow.add("owcartvoting", 2, 3),
+        flow.add("owrandomc45ensemble", 2.1, 1.3),
+        flow.add("owrandomdecisiontree", 2.1, 2.7),
+        flow.add("owcartvoting", 2.1, 4.1),
     ]
     flow.link(file, "Data", *learners, reduct)
     flow.link(reduct, "Feature Subsets", learners[2])
     titles = ("Tree Viewer: C4.5", "Tree Viewer: random", "Tree Viewer: CART")
-    for learner, title, row in zip(learners, titles, (0, 1.2, 2.4), strict=True):
+    for learner, title, row in zip(learners, titles, (1.9, 3.3, 4.7), strict=True):
         flow.link(learner, "Tree", add_viewer(flow, 3.7, row, title))
-    file.position = (file.position[0], file.position[1] + 30)
-    add_test(flow, (3.7, 4.4), file, *learners)
+    add_test(flow, (3.7, 0), file, *learners)
     return flow
 
 
@@ -111,7 +119,7 @@ def single_trees() -> Workflow:
         "One tree, as text and rules",
         "C4.5 beside CART: their tests, their pruning and their rules.",
         """
-        Every ensemble here is built of one of these two trees.
+        C4.5 and CART are the two classic trees, and the baselines for every ensemble.
 
         1. Open **C4.5 Tree**. It prints the tree as Weka's J48 does. A leaf such as (20.0/3.0)
            holds 20 rows, 3 of another class. Fractions are rows that a missing value divided.
@@ -151,20 +159,20 @@ def random_c45() -> Workflow:
            trees agree. What does disagreement cost each tree, and what does the vote gain?
         """,
     )
-    file = add_file(flow, 1.5, "heart_disease")
+    file = add_file(flow, 1.9, "heart_disease")
     learners = [
         flow.add("owc45tree", 2, 0),
         flow.add("owrandomc45ensemble", 2, 1, "Recommended"),
-        flow.add("owrandomc45ensemble", 2, 2.6, "As published", params=RANDOM_C45),
+        flow.add("owrandomc45ensemble", 2, 2.8, "As published", params=RANDOM_C45),
     ]
-    add_test(flow, (3.7, 1.5), file, *learners)
-    sampler = add_sampler(flow, 1, 3.6, sampling_type=0, sampleSizePercentage=70)
-    explorer = flow.add("owensembleexplorer", 3.2, 3.6)
+    add_test(flow, (3.7, 1.9), file, *learners)
+    sampler = add_sampler(flow, 0.7, 4.2, sampling_type=0, sampleSizePercentage=70)
+    explorer = flow.add("owensembleexplorer", 2.9, 4.2)
     flow.link(file, "Data", sampler)
     flow.link(sampler, "Data Sample", learners[2], to="Data")
     flow.link(sampler, "Remaining Data", explorer, to="Test Data")
     flow.link(learners[2], "Model", explorer, to="Ensemble")
-    flow.link(explorer, "Tree", add_viewer(flow, 3.9, 4.6))
+    flow.link(explorer, "Tree", add_viewer(flow, 3.9, 4.2))
     return flow
 
 
@@ -179,8 +187,8 @@ def random_trees() -> Workflow:
 
         1. In **Test and Score**, compare **One random tree**, **Ten random trees** and **C4.5
            Tree**, which scores every test.
-        2. Open **Parameter Fitter**. It cross-validates from 1 to 50 trees. Where does the curve
-           flatten?
+        2. Open **Parameter Fitter**. It cross-validates from 1 to 50 trees. Where do the CV bars
+           stop rising?
         3. Open **Ten random trees**. With k features, N trees test a given one with probability
            at least p(k, N). Set *Size* to *From confidence*. How many trees does 0.95 need?
         4. Open **Tree Viewer** and change the seed. The root can be any feature, useful or not.
@@ -188,16 +196,16 @@ def random_trees() -> Workflow:
            *Recommended*, which may cut a number again.
         """,
     )
-    file = add_file(flow, 2.2, "heart_disease")
+    file = add_file(flow, 2.5, "heart_disease")
     one = RANDOM_TREES | {"n_estimators": 1}
     learners = [
         flow.add("owc45tree", 1.8, 0),
         flow.add("owrandomdecisiontree", 1.8, 1, "One random tree", params=one),
-        flow.add("owrandomdecisiontree", 1.8, 3, "Ten random trees", params=RANDOM_TREES),
+        flow.add("owrandomdecisiontree", 1.8, 2.8, "Ten random trees", params=RANDOM_TREES),
     ]
-    add_test(flow, (3.6, 1.7), file, *learners)
+    add_test(flow, (3.6, 1.5), file, *learners)
     steps = {"type": 1, "manual_steps": "1, 2, 3, 5, 10, 20, 50", "auto_commit": True}
-    fitter = flow.add("evaluate.owparameterfitter", 3.6, 4.4, **steps)
+    fitter = flow.add("evaluate.owparameterfitter", 3.6, 5, **steps)
     flow.link(file, "Data", learners[2], fitter)
     flow.link(learners[2], "Learner", fitter)
     flow.link(learners[2], "Tree", add_viewer(flow, 3.6, 3))
@@ -222,23 +230,24 @@ def reduct_vote() -> Workflow:
         3. Test the claim in **Test and Score**. The paper searched all rows first; here the
            search is repeated inside each fold.
         4. In **Ensemble Explorer**, see each tree's subset and the weight of its vote.
-        5. Try a few seeds in **Ten reducts**. Is the lead larger than what the seed changes?
+        5. Try a few seeds in **Ten reducts**. Are the differences larger than what the seed changes?
+           Then choose brown-selected in **File**.
         """,
     )
-    file = add_file(flow, 1.4, "heart_disease")
+    file = add_file(flow, 2.2, "heart_disease")
     greedy = SEARCH | {"n_reducts": 1, "n_candidates": 1}
-    learners = [flow.add("owcart", 2.2, 0)]
-    for row, search, params, title in (
-        (2.2, "Greedy reduct", greedy, "CART on one reduct"),
-        (3.8, "Ten reducts", SEARCH, "CART Voting"),
+    learners = [flow.add("owcart", 2.3, 0)]
+    for search_row, row, search, params, title in (
+        (1.1, 1.1, "Greedy reduct", greedy, "CART on one reduct"),
+        (4.2, 3.3, "Ten reducts", SEARCH, "CART Voting"),
     ):
-        reduct = flow.add("owreduct", 1.1, row, search, params=params)
-        learners.append(flow.add("owcartvoting", 2.3, row - 0.2 * (row > 3), title, params=VOTE))
+        reduct = flow.add("owreduct", 1.1, search_row, search, params=params)
+        learners.append(flow.add("owcartvoting", 2.3, row, title, params=VOTE))
         flow.link(file, "Data", reduct)
         flow.link(reduct, "Feature Subsets", learners[-1])
     flow.link(file, "Data", learners[-1])
-    add_test(flow, (3.7, 1.4), file, *learners)
-    flow.link(learners[-1], "Model", flow.add("owensembleexplorer", 3.7, 3.6), to="Ensemble")
+    add_test(flow, (3.7, 2.2), file, *learners)
+    flow.link(learners[-1], "Model", flow.add("owensembleexplorer", 3.7, 4.2), to="Ensemble")
     return flow
 
 
@@ -264,7 +273,7 @@ def wide_data() -> Workflow:
         """,
     )
     file = add_file(flow, 1.4, "brown-selected")
-    reduct = flow.add("owreduct", 1.1, 2.8, params=SEARCH)
+    reduct = flow.add("owreduct", 1.1, 2.8, params=SEARCH | {"n_reducts": 30, "n_candidates": 10})
     vote = flow.add("owcartvoting", 2.3, 2.4, params=VOTE)
     flow.link(file, "Data", reduct)
     flow.link(reduct, "Feature Subsets", vote)
@@ -278,38 +287,39 @@ def leak() -> Workflow:
         "Honest and leaky scores",
         "Choosing features before cross-validation finds skill in shuffled classes.",
         """
-        **Randomize** shuffles the classes of 30 genes, so there is nothing to learn. No method
-        can really beat **Constant**, which always names the commonest class.
+        **Randomize** shuffles the classes of 40 genes, so there is nothing to learn. No method
+        can really beat **Constant**, whose AUC of 0.5 is that of guessing.
 
         1. Open **Rough-Set Reduct**. Among 79 features it still finds subsets that tell these
            rows apart perfectly, by chance.
         2. Open **Test and Score**. **Leaky** uses those subsets as they are. They were chosen
-           with the test rows in view, and it scores higher than **Honest**, which repeats the
-           search on each fold's training rows. Its warning is the point of this lesson.
-        3. Thirty rows give noisy scores. Uncheck *Replicable shuffling* in Randomize, shuffle
-           ten times, and average both.
+           with the test rows in view, and its AUC is above that of **Honest**, which repeats the
+           search on each fold's training rows. The warning on Leaky says so.
+        3. Forty rows give noisy scores. In Randomize, uncheck *Replicable shuffling* and
+           automatic applying. Press *Apply* ten times, and average both scores.
         4. Take more rows in **Data Sampler**. The leak is worst with few rows and many features.
 
         Whatever looks at the classes belongs inside the folds. CART Voting does that by default.
         """,
     )
     file = add_file(flow, 0, "brown-selected")
-    sampler = add_sampler(flow, 1, 0, sampling_type=1, sampleSizeNumber=30)
+    sampler = add_sampler(flow, 1, 0, sampling_type=1, sampleSizeNumber=40)
     only_classes = {"shuffle_class": True, "shuffle_attrs": False, "shuffle_metas": False}
     shuffle = flow.add(
         "data.owrandomize", 2, 0, **only_classes, scope_prop=100, random_seed=True, auto_apply=True
     )
-    reduct = flow.add("owreduct", 1, 2.2, params=SEARCH | {"radius": 0.05, "n_candidates": 2})
+    reduct = flow.add("owreduct", 1, 2.2, params=SEARCH | {"radius": 0.05, "n_reducts": 20})
+    vote = VOTE | {"weighting": "equal"}
     learners = [
-        flow.add("owcartvoting", 2.4, 1.7, "Honest", params=VOTE),
-        flow.add("owcartvoting", 2.4, 2.9, "Leaky", params=VOTE | {"repeat_search": False}),
+        flow.add("owcartvoting", 2.4, 1.7, "Honest", params=vote),
+        flow.add("owcartvoting", 2.4, 2.9, "Leaky", params=vote | {"repeat_search": False}),
     ]
     flow.link(file, "Data", sampler)
     flow.link(sampler, "Data Sample", shuffle, to="Data")
     flow.link(shuffle, "Data", reduct)
     flow.link(reduct, "Feature Subsets", *learners)
     constant = flow.add("model.owconstant", 2.4, 4.1)
-    add_test(flow, (3.8, 2.2), shuffle, *learners, constant, cv_stratified=False)
+    add_test(flow, (3.8, 2.2), shuffle, *learners, constant, folds=5)
     return flow
 
 
@@ -323,13 +333,13 @@ def boundary() -> Workflow:
 
         1. Open the three plots side by side. Each test of a tree cuts along one axis, so
            **CART** draws the disc as a few boxes.
-        2. The ensembles average many such drawings, and their boundaries have many small steps.
-           Which follows the disc best?
-        3. Set **Random Decision Tree** to 1 tree, then 10, then 100.
-        4. In a plot, set *Color* to a probability. CART is always sure; an ensemble is unsure near
-           the boundary.
-        5. Paint a few points of the wrong colour inside the disc. How much of the plane does
-           each model give them? Then paint a diagonal boundary.
+        2. **Random C4.5 Ensemble** has only two features to choose from, so its trees are much
+           alike and its boundary is boxy too.
+        3. **Random Decision Tree** cuts anywhere. Each of its trees is made of boxes, but their
+           average is rounder. Set it to 1 tree, then 10, then 100.
+        4. Paint a few points of the wrong colour inside the disc. How much of the plane does
+           each model give them?
+        5. Clear the painting and paint a diagonal boundary. Which model follows it best?
         """,
     )
     random = np.random.default_rng(0)
@@ -344,7 +354,9 @@ def boundary() -> Workflow:
     for row, module in enumerate(("owcart", "owrandomc45ensemble", "owrandomdecisiontree")):
         learner = flow.add(module, 1.3, 1.2 * row)
         name = learner.title
-        predictions = flow.add("evaluate.owpredictions", 2.6, 1.3 * row + 0.6)
+        predictions = flow.add(
+            "evaluate.owpredictions", 2.6, 1.3 * row + 0.6, f"Predictions {row + 1}"
+        )
         plot = flow.add(
             "visualize.owscatterplot",
             3.7,
@@ -356,7 +368,7 @@ def boundary() -> Workflow:
         flow.link(paint, "Data", learner)
         flow.link(grid, "Data", predictions)
         flow.link(learner, "Model", predictions, to="Predictors")
-        flow.link(predictions, "Selected Predictions", plot, to="Data")
+        flow.link(predictions, "Predictions", plot, to="Data")
     return flow
 
 

@@ -1,5 +1,6 @@
 """Driving widgets in tests, alone or in a workflow under Orange's own signal manager."""
 
+import io
 import time
 import xml.etree.ElementTree as ET
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from orangewidget.utils.signals import LazyValue
 from orangewidget.workflow.widgetsscheme import WidgetsScheme
 
 #: Long enough to compile everything on a busy machine. Only a hang reaches it.
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 180
 
 
 def wait_until(condition):
@@ -81,25 +82,25 @@ class Canvas:
         self.scheme = WidgetsScheme()
         self.signals = self.scheme.signal_manager
 
-    def load(self, path):
-        """Open a file as the canvas first tries to: any fault here would be a prompt there."""
+    def load(self, saved):
+        """Open a file's bytes as the canvas first tries to: a fault here is a prompt there."""
         registry = WidgetRegistry()
-        for name in {node.get("qualified_name") for node in ET.parse(path).iter("node")}:
+        for name in {node.get("qualified_name") for node in ET.fromstring(saved).iter("node")}:
             registry.register_widget(describe(name_lookup(name)))
 
         def refuse(problem):
             raise problem
 
-        with open(path, "rb") as file:
-            self.scheme.load_from(
-                file,
-                registry=registry,
-                error_handler=refuse,
-                warning_handler=refuse,
-                pickle_fallback=readwrite.PickleFallback.RESTRICTED,
-            )
+        self.scheme.load_from(
+            io.BytesIO(saved),
+            registry=registry,
+            error_handler=refuse,
+            warning_handler=refuse,
+            pickle_fallback=readwrite.PickleFallback.RESTRICTED,
+        )
 
     def add(self, widget_class, title=None, **settings):
+        settings["__version__"] = widget_class.settings_version
         node = self.scheme.new_node(describe(widget_class), title, properties=settings)
         return self.scheme.widget_for_node(node)
 
@@ -157,7 +158,7 @@ def open_canvas(path=None):
     canvas = Canvas()
     try:
         if path:
-            canvas.load(path)
+            canvas.load(path.read_bytes())
             canvas.run()
         yield canvas
     finally:

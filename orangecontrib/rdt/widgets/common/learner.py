@@ -1,6 +1,7 @@
 """The bases of the learner widgets: one for single trees, one for ensembles."""
 
 import copy
+import warnings
 from functools import partial
 from typing import Any
 
@@ -74,6 +75,11 @@ class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: i
         self.add_controls(self.form)
         self.form.changed.connect(self.set_params)
         self.controlArea.layout().addWidget(self.form)
+
+    def add_bottom_buttons(self) -> None:
+        with warnings.catch_warnings():  # Orange warns about its own `OWBaseLearner.apply`
+            warnings.filterwarnings("ignore", "decorate .*apply with @gui.deferred")
+            super().add_bottom_buttons()
 
     def set_params(self, params: Params) -> None:
         """Take the form's new parameters."""
