@@ -230,8 +230,8 @@ def reduct_vote() -> Workflow:
         3. Test the claim in **Test and Score**. The paper searched all rows first; here the
            search is repeated inside each fold.
         4. In **Ensemble Explorer**, see each tree's subset and the weight of its vote.
-        5. Try a few seeds in **Ten reducts**. Are the differences larger than what the seed changes?
-           Then choose brown-selected in **File**.
+        5. Try a few seeds in **Ten reducts**. Are the differences larger than what the seed
+           changes? Then choose brown-selected in **File**.
         """,
     )
     file = add_file(flow, 2.2, "heart_disease")
