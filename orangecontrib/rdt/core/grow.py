@@ -244,7 +244,9 @@ def _grow(
                 entries = rows.entries[start : frame.end]
                 frame.missing = gather(entries, X[:, frame.feature], rows.values)[2]
             halved, weighted = is_halved(frame, kind), False
-            n_branches = 2 if halved else route(rows, frame, kind, threshold, rule.min_fraction)
+            is_standard = rule.method == C45 and plan.random_levels[at.tree] == 0
+            min_fraction = 0.0 if is_standard else rule.min_fraction
+            n_branches = 2 if halved else route(rows, frame, kind, threshold, min_fraction)
             branches = rows.branches[:n_branches]
             end = frame.end if halved else start + branches[n_branches - 1].end
             if not has_room(arena, rows, n_branches, end):

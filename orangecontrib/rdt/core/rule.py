@@ -12,6 +12,8 @@ C45, CART, RANDOM = range(3)
 UNLIMITED = 2**31 - 1
 #: J48 takes weights, gains and ratios closer than this as equal.
 TOLERANCE = 1e-6
+#: The `min_fraction` of random trees. Missing values then multiply the work by a bounded factor.
+MIN_FRACTION = 1 / 8
 
 
 class Rule(NamedTuple):
@@ -23,7 +25,8 @@ class Rule(NamedTuple):
     #: A node that holds fewer rows, counting fractions, is a leaf. This bounds the number of
     #: nodes whatever the weights are.
     min_rows: float = 1 / 64
-    #: A smaller fraction of a row is not divided again, but follows the heaviest branch.
+    #: A smaller fraction of a row is not divided again, but follows the heaviest branch. The
+    #: standard C4.5 tree always divides.
     min_fraction: float = 0.0
     tolerance: float = TOLERANCE  #: on weights
     split_pure: bool = False

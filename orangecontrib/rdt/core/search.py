@@ -18,7 +18,7 @@ from .partition import Rows, deal
 from .rule import CART, Rule
 from .split import INVALID, SCORE, Tallies, describe
 from .split_counted import scan_counted
-from .split_sorted import BLOCK, BLOCK_ROWS, scan_sorted
+from .split_sorted import make_blocks, scan_sorted
 from .tree import Record, Records
 
 #: A test, as in `SCORE`.
@@ -46,14 +46,14 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
     """Return scratch for growing `n_trees` trees one after another."""
     n_rows, n_features = data.X.shape
     n_codes = int(columns.info["n_codes"].max()) + 1
-    present, blocks = np.empty(n_codes, np.int64), np.empty(n_rows // BLOCK_ROWS, BLOCK)
+    present = np.empty(n_codes, np.int64)
     whole, weighted = (
         Tallies(
             np.zeros(data.n_classes, dtype),
             np.zeros(data.n_classes, dtype),
             np.zeros(n_codes * data.n_classes, dtype),
             present,
-            blocks,
+            make_blocks(n_rows, dtype),
         )
         for dtype in (np.int64, np.float64)
     )

@@ -24,14 +24,21 @@ from .split import (
     set_cut,
     start_scan,
 )
-from .tree import Record
+from .tree import Record, Records
 
 BLOCK_ROWS = 16
-#: The rows of the first class up to a block's end, and the highest purity of a cut in the block.
-BLOCK = np.dtype([("n_first", "i8"), ("bound", "f8")])
+_BLOCK_TYPES: dict[type, np.dtype] = {
+    kind: np.dtype([("n_first", kind), ("moved", kind), ("bound", "f8")])
+    for kind in (np.int64, np.float64)
+}
 NO_BOUNDS = np.inf
 _MIN_BOUNDED = 4 * BLOCK_ROWS
 _NONE, _UNSURE = -1, -2
+
+
+def make_blocks(n_rows: int, count_type: type) -> Records:
+    """Return room for the weights up to each block's end, and the highest purity within it."""
+    return np.empty(n_rows // BLOCK_ROWS, _BLOCK_TYPES[count_type])
 
 
 class Cuts(NamedTuple):
@@ -57,26 +64,33 @@ def _two_class_purity(
 
 
 @helper
-def _bound_blocks(entries: Longs, node: Node, tallies: Tallies, cuts: Cuts) -> float:
+def _bound_blocks(
+    entries: Longs, node: Node, tallies: Tallies, known: float, cuts: Cuts, weights: Floats | None
+) -> float:
     """Bound each whole block; return a *floor*, a purity that the best cut exceeds."""
-    first, size = label_of(node, 0), len(entries)
-    all_first, n_first, floor = tallies.right[first], 0, -np.inf
-    at_start = _two_class_purity(0, 0, all_first, size, node, None)
-    for b in range((size - 1) // BLOCK_ROWS):
-        start, end, added = b * BLOCK_ROWS, (b + 1) * BLOCK_ROWS, 0
+    first = label_of(node, 0)
+    nothing = n_first = moved = tallies.left[first]
+    all_first, floor = tallies.right[first], -np.inf
+    at_start = _two_class_purity(nothing, nothing, all_first, known, node, weights)
+    for b in range((len(entries) - 1) // BLOCK_ROWS):
+        start, end = b * BLOCK_ROWS, (b + 1) * BLOCK_ROWS
+        added = size = nothing
         for i in range(BLOCK_ROWS):
-            added += class_of(entries[np.uint64(start + i)]) == first
-        firsts = _two_class_purity(n_first + added, start + added, all_first, size, node, None)
-        others = _two_class_purity(n_first, end - added, all_first, size, node, None)
-        n_first += added
-        at_end = _two_class_purity(n_first, end, all_first, size, node, None)
+            entry = entries[np.uint64(start + i)]
+            weight = 1 if weights is None else weights[row_of(entry)]
+            added += weight * (class_of(entry) == first)
+            size += weight
+        firsts = _two_class_purity(n_first + added, moved + added, all_first, known, node, weights)
+        others = _two_class_purity(n_first, moved + size - added, all_first, known, node, weights)
+        n_first, moved = n_first + added, moved + size
+        at_end = _two_class_purity(n_first, moved, all_first, known, node, weights)
         is_tied = rank_of(entries[start]) == rank_of(entries[end])
         block = tallies.blocks[b]
-        block.n_first = n_first
+        block.n_first, block.moved = n_first, moved
         block.bound = -np.inf if is_tied else max(max(at_start, at_end), max(firsts, others))
         is_cut = rank_of(entries[end]) - rank_of(entries[end - 1]) > cuts.close_ranks
-        floor = max(floor, at_end if is_cut & (min(end, size - end) >= cuts.min_side) else floor)
-        at_start = at_end
+        is_cut &= min(moved, known - moved) >= cuts.min_side
+        floor, at_start = max(floor, at_end if is_cut else floor), at_end
     return floor - 4 * cuts.lead
 
 
@@ -109,7 +123,7 @@ def _best_cut(
     for b in range(n_bounded + 1):
         start, end = b * BLOCK_ROWS, (b + 1) * BLOCK_ROWS if b < n_bounded else last
         if b < n_bounded and tallies.blocks[b].bound <= highest:
-            moved, n_first = end, tallies.blocks[b].n_first
+            moved, n_first = tallies.blocks[b].moved, tallies.blocks[b].n_first
             continue
         for i in range(start, end):
             entry, following = entries[np.uint64(i)], entries[np.uint64(i + 1)]
@@ -174,8 +188,8 @@ def scan_sorted(
         found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
     else:
         floor = NO_BOUNDS
-        if weights is None and size >= _MIN_BOUNDED and not cuts.counted:
-            floor = max(_bound_blocks(scanned, node, tallies, cuts), to_beat - lead)
+        if size >= _MIN_BOUNDED and not cuts.counted:
+            floor = max(_bound_blocks(scanned, node, tallies, known, cuts, weights), to_beat - lead)
         while True:
             found = _best_cut(scanned, values, node, tallies, known, 0.0, cuts, weights, floor)
             if found[0] != _UNSURE:

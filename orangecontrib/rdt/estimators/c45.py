@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.dataset import Dataset, Progress
 from ..core.grow import make_plan
-from ..core.rule import C45, UNLIMITED, Rule
+from ..core.rule import C45, MIN_FRACTION, UNLIMITED, Rule
 from .checks import (
     check_flag,
     check_integer,
@@ -21,6 +21,9 @@ from .forest import EnsembleClassifier, TreeClassifier
 from .growing import grow_forest
 from .limits import MAX_MEMBERS
 from .schema import Schema
+
+#: Dividing rows without limit takes time that grows almost with the square of their number.
+MAX_ROWS_DIVIDED_IN_FULL = 2000
 
 
 class _C45Options:
@@ -197,7 +200,9 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         wanted = self.n_candidates
         n_candidates = automatic_candidates(n_features) if isinstance(wanted, str) else wanted
         rule = self._rule()._replace(
-            n_candidates=min(n_candidates, n_features), rank_by_ratio=self.ranking == "gain_ratio"
+            n_candidates=min(n_candidates, n_features),
+            rank_by_ratio=self.ranking == "gain_ratio",
+            min_fraction=MIN_FRACTION if len(data.y) > MAX_ROWS_DIVIDED_IN_FULL else 0.0,
         )
         levels = UNLIMITED if self.split_depth is None else self.split_depth
         plan = make_plan(draw_seeds(self.random_state, self.n_estimators), levels)

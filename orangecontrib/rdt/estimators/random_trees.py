@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.dataset import Dataset, Progress, no_progress, portion
 from ..core.grow import make_plan
 from ..core.recount import count_rows
-from ..core.rule import RANDOM, UNLIMITED, Rule
+from ..core.rule import MIN_FRACTION, RANDOM, UNLIMITED, Rule
 from ..core.tree import LEAF, Forest, class_weights, join, with_class_weights
 from .checks import check_flag, check_integer, check_n_jobs, check_number, check_seed, draw_seeds
 from .forest import EnsembleClassifier
@@ -19,10 +19,6 @@ from .growing import grow_forest
 from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_workers, is_local, run_tasks
 from .schema import Schema
-
-#: A smaller fraction of a row is not divided again, so missing values multiply the work by a
-#: bounded factor.
-MIN_FRACTION = 1 / 32
 
 
 def coverage_probability(n_features: int, n_trees: int) -> float:

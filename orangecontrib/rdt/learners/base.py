@@ -70,9 +70,10 @@ class EstimatorLearner(Learner, LearnerScorer):
         """Return the model for `data`. If `progress_callback` raises, the fit ends."""
         # Orange does not pass the callback on to `fit_storage`, and threads may share a learner.
         call = copy.copy(self)
-        call._progress = portion(progress_callback, 0.1, 1) if progress_callback else no_progress
+        report = progress_callback or no_progress
+        call._progress = portion(report, 0.1, 1)
         with np.errstate(invalid="ignore"):  # Orange casts unknown classes to integers
-            model = Learner.__call__(call, data, progress_callback)
+            model = Learner.__call__(call, data, lambda share, status="": report(share))
         model.instances = model.original_data
         return model
 

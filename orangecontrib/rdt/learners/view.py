@@ -13,9 +13,9 @@ from Orange.tree import Node
 from ..core.dataset import Floats, Longs
 from ..core.measures import Shape, shape_of
 from ..core.recount import stops_of_rows, visits_of_row
+from ..core.rule import MIN_FRACTION
 from ..core.tree import LEAF
 from ..estimators.export import Condition, branches_of, merge_path
-from ..estimators.random_trees import MIN_FRACTION
 
 if TYPE_CHECKING:
     from .models import TreeModel
