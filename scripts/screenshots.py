@@ -1,6 +1,6 @@
 """Take the screenshot of each widget that its help page shows.
 
-xvfb-run -a -s "-screen 0 1366x768x24" python scripts/screenshots.py
+xvfb-run -a -s "-screen 0 1366x768x24" python -m scripts.screenshots
 """
 
 import io
@@ -57,7 +57,9 @@ def main() -> None:
     save(opened(OWRandomDecisionTree, data=heart), "random-decision-tree")
     save(opened(OWCARTVoting, data=heart, subsets=ReductSearch()(heart)), "cart-voting")
     save(opened(OWC45Tree, data=iris), "c45-tree")
-    save(opened(OWCART, data=iris), "cart")
+    cart = opened(OWCART, data=iris)
+    cart.resize(880, 520)  # room for the whole tree
+    save(cart, "cart")
 
     reduct = opened(OWReduct, data=heart)
     reduct.form.buttons["As published"].click()

@@ -135,7 +135,7 @@ class OWEnsembleExplorer(BackgroundWidget):
         splitter = QSplitter(Qt.Horizontal, childrenCollapsible=False)
         splitter.addWidget(left)
         splitter.addWidget(self.pages)
-        splitter.setSizes([1000, 1000])
+        splitter.setSizes([1220, 1000])
         self.mainArea.layout().addWidget(splitter)
         self.resize(1200, 600)
         self._show_findings(None)
