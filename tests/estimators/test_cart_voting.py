@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from orangecontrib.rdt.estimators import CARTClassifier, CARTVotingClassifier, ReductSelector
 from orangecontrib.rdt.estimators.cart import stratified_folds
@@ -49,6 +50,21 @@ def test_members_break_ties_differently():
     twins = np.column_stack([X[:, 6], X[:, 6], np.zeros((len(X), 20))])
     vote = CARTVotingClassifier([[0, 1, other] for other in range(2, 22)]).fit(twins, y)
     assert {tree.tree_.nodes["feature"][0] for tree in vote.estimators_} == {0, 1}
+
+
+def expected_failures(estimator):
+    reason = "pairs of rows are drawn at random, so a repeated row is not drawn as a weighted one"
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
+
+
+@parametrize_with_checks(
+    [ReductSelector(5), CARTVotingClassifier(ReductSelector(5))],
+    expected_failed_checks=expected_failures,
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
 
 
 def test_a_repeated_subset_votes_once():
