@@ -36,10 +36,10 @@ def stops_of_rows(tree: Tree, tests: Ints, X: Floats, min_fraction: float) -> tu
     return pairs[0], pairs[1]
 
 
-def visits_of_row(tree: Tree, tests: Ints, X: Floats) -> list[int]:
+def visits_of_row(tree: Tree, tests: Ints, X: Floats, min_fraction: float) -> list[int]:
     """Return the nodes that the single row of `X` passes, parents first."""
     parents, visited = parents_of(tree), set()
-    for node in stops_of_rows(tree, tests, X, 0.0)[1].tolist():
+    for node in stops_of_rows(tree, tests, X, min_fraction)[1].tolist():
         while node >= 0 and node not in visited:
             visited.add(node)
             node = int(parents[node])

@@ -12,8 +12,9 @@ C45, CART, RANDOM = range(3)
 UNLIMITED = 2**31 - 1
 #: J48 takes weights, gains and ratios closer than this as equal.
 TOLERANCE = 1e-6
-#: The `min_fraction` of random trees. Missing values then multiply the work by a bounded factor.
-MIN_FRACTION = 1 / 8
+#: The `min_fraction` of random decision trees: only a whole row is divided. That bounds the work,
+#: and keeps rows that lack the same values together.
+DIVIDE_ONCE = 1.0
 
 
 class Rule(NamedTuple):

@@ -1,5 +1,7 @@
 """From the members' leaves to class probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .dataset import Floats, Ints
@@ -11,16 +13,24 @@ from .tree import LEAF, MIXED, Forest, Records, Tree, counts_at, tree_at, weigh
 TIE = 1e-9
 
 
-def predict(
-    forest: Forest, X: Floats, weights: Floats, majority: bool, smoothing: Floats, out: Floats
-) -> None:
-    """Write the weighted mean of the trees' probabilities, or of their votes, to `out`.
+class Voting(NamedTuple):
+    """How trees answer, and how their answers are combined."""
 
-    `smoothing` holds, for each class, the weight of imagined rows that every leaf gets.
-    """
+    weights: Floats  #: of the trees
+    smoothing: Floats  #: by class, the weight of imagined rows that every leaf gets
+    majority: bool = False
+    min_fraction: float = 0.0  #: a smaller fraction of a row follows the heaviest branch
+
+    @classmethod
+    def plain(cls, forest: Forest) -> "Voting":
+        """Return the mean of the leaves' frequencies."""
+        return cls(np.ones(forest.n_trees), np.zeros(forest.n_classes))
+
+
+def predict(forest: Forest, X: Floats, voting: Voting, out: Floats) -> None:
+    """Write the weighted mean of the trees' probabilities, or of their votes, to `out`."""
     trail = make_trail(int((forest.node_starts[1:] - forest.node_starts[:-1]).max()))
-    own = np.empty(forest.n_classes)
-    _predict(forest, X, weights, majority, smoothing, trail, own, out)
+    _predict(forest, X, voting, trail, np.empty(forest.n_classes), out)
 
 
 def winners(probabilities: Floats) -> Ints:
@@ -65,14 +75,13 @@ def _add_stops(
 def _predict(
     forest: Forest,
     X: Floats,
-    weights: Floats,
-    majority: bool,
-    imagined: Floats,
+    voting: Voting,
     trail: Trail,
     own: Floats,
     out: Floats,
 ) -> None:
     tests, plain, total = forest.tests, is_plain(forest.tests, X), 0.0
+    weights, imagined, majority, min_fraction = voting
     smoothing = 0.0
     for label in range(len(own)):
         smoothing += imagined[label]
@@ -96,7 +105,8 @@ def _predict(
                     _add_counts(tree, index, weight / (node.threshold + smoothing), sums[row])
                     continue
                 x = block[row]
-                stops = trail.stops[: find_stops(tree, tests, x, trail.at[row], 0.0, trail.stops)]
+                n_stops = find_stops(tree, tests, x, trail.at[row], min_fraction, trail.stops)
+                stops = trail.stops[:n_stops]
                 for label in range(len(own) if majority else 0):
                     own[label] = 0.0
                 _add_stops(tree, tests, x, stops, weight, smoothing, own if majority else sums[row])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.dataset import Dataset, Progress
 from ..core.grow import make_plan
-from ..core.rule import C45, MIN_FRACTION, UNLIMITED, Rule
+from ..core.rule import C45, UNLIMITED, Rule
 from .checks import (
     check_flag,
     check_integer,
@@ -24,6 +24,7 @@ from .schema import Schema
 
 #: Dividing rows without limit takes time that grows almost with the square of their number.
 MAX_ROWS_DIVIDED_IN_FULL = 2000
+MIN_FRACTION = 1 / 8  #: of a row that a random tree divides, on larger tables
 
 
 class _C45Options:

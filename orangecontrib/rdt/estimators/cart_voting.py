@@ -159,9 +159,8 @@ class CARTVotingClassifier(EnsembleClassifier):
             held_out = data.take(folds == fold)
             out = np.empty((len(held_out.y), data.n_classes))
             for i in range(len(allowed)):
-                vote.predict(
-                    forest.member(i), held_out.X, np.ones(1), False, np.zeros(data.n_classes), out
-                )
+                member = forest.member(i)
+                vote.predict(member, held_out.X, vote.Voting.plain(member), out)
                 correct[i] += held_out.weights[vote.winners(out) == held_out.y].sum()
                 stage(1.0)
         return correct / data.weights.sum() if correct.any() else None

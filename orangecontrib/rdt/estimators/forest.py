@@ -43,13 +43,14 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         weights: Floats | None = None,
         majority: bool = False,
         smoothing: Floats | None = None,
+        min_fraction: float = 0.0,
         blind: bool = False,
     ) -> None:
         """Keep fitted trees. `title` says what each is; `blind`, that no split was scored."""
         self.forest_, self.tree_title_ = forest, title
         self.tree_weights_ = np.ones(forest.n_trees) if weights is None else weights
         self.smoothing_ = np.zeros(forest.n_classes) if smoothing is None else smoothing
-        self.majority_, self.blind_ = majority, blind
+        self.majority_, self.min_fraction_, self.blind_ = majority, min_fraction, blind
 
     def predict_proba(self, X: Any) -> Floats:
         """Return the probability of each class of `classes_`, rows x classes."""
@@ -77,8 +78,10 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         return out
 
     def _predict_rows(self, X: Floats, out: Floats, rows: slice, progress: Progress) -> None:
-        weights = self.tree_weights_
-        vote.predict(self.forest_, X[rows], weights, self.majority_, self.smoothing_, out[rows])
+        voting = vote.Voting(
+            self.tree_weights_, self.smoothing_, self.majority_, self.min_fraction_
+        )
+        vote.predict(self.forest_, X[rows], voting, out[rows])
         progress(1.0)
 
     @property
@@ -133,7 +136,13 @@ class EnsembleClassifier(ForestClassifier):
         tree = TreeClassifier()
         tree.categorical_features = self.categorical_features
         forest = self.forest_.member(range(self.forest_.n_trees)[index])
-        tree._set_forest(forest, self.tree_title_, smoothing=self.smoothing_, blind=self.blind_)
+        tree._set_forest(
+            forest,
+            self.tree_title_,
+            smoothing=self.smoothing_,
+            min_fraction=self.min_fraction_,
+            blind=self.blind_,
+        )
         for name in ("schema_", "classes_", "n_features_in_", "feature_names_in_"):
             if hasattr(self, name):
                 setattr(tree, name, getattr(self, name))

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..core.dataset import Dataset, Progress, no_progress, portion
 from ..core.grow import make_plan
 from ..core.recount import count_rows
-from ..core.rule import MIN_FRACTION, RANDOM, UNLIMITED, Rule
+from ..core.rule import DIVIDE_ONCE, RANDOM, UNLIMITED, Rule
 from ..core.tree import LEAF, Forest, class_weights, join, with_class_weights
 from .checks import check_flag, check_integer, check_n_jobs, check_number, check_seed, draw_seeds
 from .forest import EnsembleClassifier
@@ -208,17 +208,19 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
             reuse_numeric=self.reuse_numeric,
             min_leaf=(self.min_samples_split - 0.5) / 2 * data.unit,  # fractions are rounded
             min_rows=1.0,
-            min_fraction=MIN_FRACTION,
+            min_fraction=DIVIDE_ONCE,
             tolerance=0.0,
             split_pure=split_pure,
         )
         plan = make_plan(draw_seeds(self.random_state, self.count_trees(n_features)))
         forest = grow_forest(data, rule, plan, self.n_jobs, progress)
-        self._set_forest(forest, "Random decision tree", blind=True)
+        # A new row should meet the training rows that lacked the same values, if there were any.
+        min_fraction = DIVIDE_ONCE if np.isnan(data.X.min()) else 0.0
+        self._set_forest(forest, "Random decision tree", min_fraction=min_fraction, blind=True)
         self.streaming_ = split_pure
 
 
 def _with_rows(forest: Forest, data: Dataset, index: int, progress: Progress) -> Forest:
     tree = forest.tree(index)
-    weights = count_rows(tree, forest.tests, data, MIN_FRACTION, progress)
+    weights = count_rows(tree, forest.tests, data, DIVIDE_ONCE, progress)
     return forest.holding(with_class_weights(tree, weights + class_weights(tree, data.n_classes)))

@@ -82,10 +82,7 @@ def describe_members(model: EnsembleModel, progress: Progress = no_progress) -> 
 
 def _probabilities(model: EnsembleModel, index: int, X: Floats) -> Floats:
     """Return one member's class probabilities for coded rows."""
-    forest = model.estimator.forest_
-    out = np.empty((len(X), forest.n_classes))
-    vote.predict(forest.member(index), X, np.ones(1), False, model.estimator.smoothing_, out)
-    return out
+    return np.asarray(model.estimator.member(index).predict_coded(X))
 
 
 def votes_on_row(model: EnsembleModel, row: Table, progress: Progress = no_progress) -> Longs:
@@ -231,6 +228,7 @@ def path_of_row(tree: TreeModel, row: Table) -> list[PathStep]:
             steps[node] = PathStep(node, 1.0, False)
             continue
         is_missing = bool(np.isnan(x[node.parent.attr_idx]))
-        share = float(tree.view.tree.details["share"][node.index]) if is_missing else 1.0
+        is_divided = is_missing and steps[node.parent].fraction >= tree.estimator.min_fraction_
+        share = float(tree.view.tree.details["share"][node.index]) if is_divided else 1.0
         steps[node] = PathStep(node, steps[node.parent].fraction * share, is_missing)
     return list(steps.values())

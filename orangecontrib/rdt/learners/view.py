@@ -13,7 +13,6 @@ from Orange.tree import Node
 from ..core.dataset import Floats, Longs
 from ..core.measures import Shape, shape_of
 from ..core.recount import stops_of_rows, visits_of_row
-from ..core.rule import MIN_FRACTION
 from ..core.tree import LEAF
 from ..estimators.export import Condition, branches_of, merge_path
 
@@ -40,7 +39,7 @@ class TreeView:
     @cached_property
     def _stops(self) -> tuple[Longs, Longs]:
         """The rows in the depth-first order of the nodes where they stop, and those places."""
-        min_fraction = MIN_FRACTION if self.model.estimator.blind_ else 0.0
+        min_fraction = self.model.estimator.min_fraction_
         X = self.model.coded_rows(self.model.instances)
         rows, nodes = stops_of_rows(self.tree, self.tests, X, min_fraction)
         order = np.argsort(self.shape.place[nodes])
@@ -64,7 +63,7 @@ class TreeView:
 
     def path(self, X: Floats) -> list["ViewNode"]:
         """Return the nodes that the single coded row of `X` passes, depth first."""
-        visited = set(visits_of_row(self.tree, self.tests, X))
+        visited = set(visits_of_row(self.tree, self.tests, X, self.model.estimator.min_fraction_))
         nodes, waiting = [], [self.root]
         while waiting:
             nodes.append(waiting.pop())
