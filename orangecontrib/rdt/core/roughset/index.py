@@ -1,7 +1,8 @@
 """A k-d tree that tells, for many candidate features at once, which rows they free of conflicts.
 
 A row is searched for once under the chosen features. Each leaf within reach is tried against the
-candidates that are still in doubt, and one conflict settles a candidate.
+candidates that are still in doubt, and one conflict settles a candidate. A row that turns out to
+have few conflicts keeps a list of them, and is never searched for again.
 """
 
 from typing import NamedTuple
@@ -20,6 +21,7 @@ _LANES = 32  # leaves are read in whole multiples of this, which suits vector in
 _SAMPLE_ROWS = 16  # of a node, to choose its split
 _START, _END, _CHILD, _LABEL = range(4)  # a leaf has child 0
 _MIXED = -1
+_UNLISTED = -1
 
 
 class _Index(NamedTuple):
@@ -31,6 +33,11 @@ class _Index(NamedTuple):
     labels: Ints  #: in tree order and padded
 
 
+def empty_lists(n_rows: int, length: int) -> Ints:
+    """Return room for each row's number of conflicts, followed by up to `length` of them."""
+    return np.full((n_rows, 1 + length), _UNLISTED, np.int32)
+
+
 def mark_freed(
     space: Space,
     rows: Longs,
@@ -39,21 +46,21 @@ def mark_freed(
     candidates: Longs,
     freed: Mask,
     progress: Progress,
+    lists: Ints | None = None,
 ) -> None:
     """Set `freed[row, c]` if the row has no conflict under `chosen` plus `candidates[c]`.
 
     Conflicts are sought among `rows`, for those of them that are `asked`. What is set already is
-    taken as known.
+    taken as known, and so are `lists` from a call under some of `chosen`; they are updated.
     """
     index = _build(space, rows, np.concatenate((chosen, candidates)), len(chosen), progress)
     n_features = len(index.features)
     point, distances = np.empty(n_features), np.empty(_LEAF_ROWS)
     doubts, stack = np.empty(n_features, np.int64), np.empty(len(index.nodes) + 1, np.int64)
+    lists = empty_lists(len(asked), 0) if lists is None else lists
     done = 0
     while done < len(rows):
-        done = _search(
-            index, space.metric, space.reach, asked, freed, done, point, distances, doubts, stack
-        )
+        done = _search(space, index, asked, freed, lists, done, point, distances, doubts, stack)
         progress(done / len(rows))
 
 
@@ -173,11 +180,11 @@ def _fill_nodes(space: Space, index: _Index, node: int) -> int:
 
 @kernel
 def _search(
+    space: Space,
     index: _Index,
-    metric: int,
-    reach: float,
     asked: Mask,
     freed: Mask,
+    lists: Ints,
     position: int,
     point: Floats,
     distances: Floats,
@@ -185,7 +192,7 @@ def _search(
     stack: Longs,
 ) -> int:
     """Answer for the rows from `position` on, for a while. Return the next position."""
-    nodes, boxes = index.nodes, index.boxes
+    nodes, boxes, metric, reach = index.nodes, index.boxes, space.metric, space.reach
     n_chosen = len(point) - freed.shape[1]
     work, last_leaf = 0, 0
     while position < len(index.rows) and work < 4 * WORK_PER_CALL:
@@ -199,19 +206,27 @@ def _search(
             doubts[n_doubts] = f
             n_doubts += f >= n_chosen and not freed[row, f - n_chosen]
 
-        # The previous row is close by, so the leaf that settled it is tried first.
-        stack[0], stack[1] = 0, last_leaf
-        n_stacked = 2 if last_leaf else 1
+        conflicts, n_listed, n_stacked = lists[row, 1:], 0, 0
+        if lists[row, 0] != _UNLISTED:
+            listed, left = conflicts[: lists[row, 0]], doubts[:n_doubts]
+            n_listed, n_doubts = _try_list(space, index.features, listed, point, n_chosen, left)
+            work += len(listed) * len(point)
+        else:  # the previous row is close by, so the leaf that settled it is tried first
+            stack[0], stack[1], n_stacked = 0, last_leaf, 2 if last_leaf else 1
+            n_listed = 0 if len(conflicts) else _UNLISTED
+        tried_first = last_leaf
         while n_stacked and n_doubts:
             n_stacked -= 1
             node = stack[n_stacked]
             child = nodes[node, _CHILD]
             if child:
+                # While every conflict is being listed, the candidates must not prune.
+                pruning = doubts[: n_doubts if n_listed == _UNLISTED else 0]
                 near = far = np.inf
-                if nodes[child, _LABEL] != label:
-                    near = _to_box(boxes[child], point, n_chosen, doubts[:n_doubts], metric)
-                if nodes[child + 1, _LABEL] != label:
-                    far = _to_box(boxes[child + 1], point, n_chosen, doubts[:n_doubts], metric)
+                if nodes[child, _LABEL] != label and child != tried_first:
+                    near = _to_box(boxes[child], point, n_chosen, pruning, metric)
+                if nodes[child + 1, _LABEL] != label and child + 1 != tried_first:
+                    far = _to_box(boxes[child + 1], point, n_chosen, pruning, metric)
                 swap = far < near
                 stack[n_stacked] = child + 1 - swap
                 n_stacked += (near if swap else far) <= reach
@@ -225,12 +240,21 @@ def _search(
                 for i in range(len(lanes)):
                     lanes[i] = 0.0 if (labels[i] != label) & (i < size) else np.inf
                 work += _LEAF_ROWS * (n_chosen + n_doubts)
-                n_before = n_doubts
-                n_doubts = _try_leaf(
-                    index.columns, start, lanes, point, n_chosen, doubts[:n_doubts], metric, reach
-                )
+                n_near = _measure(index.columns, start, lanes, point[:n_chosen], metric, reach)
+                if not n_near:
+                    continue
+                if n_listed == _UNLISTED or n_listed + n_near > len(conflicts):
+                    n_listed = _UNLISTED
+                else:
+                    for i in range(size):
+                        if lanes[i] <= reach:
+                            conflicts[n_listed] = index.rows[start + i]
+                            n_listed += 1
+                n_before, left = n_doubts, doubts[:n_doubts]
+                n_doubts = _try_leaf(index.columns, start, lanes, point, left, metric, reach)
                 if n_doubts < n_before:
                     last_leaf = node
+        lists[row, 0] = _UNLISTED if n_stacked else n_listed
         for i in range(n_doubts):
             freed[row, doubts[i] - n_chosen] = True
     return position
@@ -239,7 +263,7 @@ def _search(
 @inlined
 def _to_box(box: Floats, point: Floats, n_chosen: int, doubts: Longs, metric: int) -> float:
     """Return the least distance to the box under the chosen features and any one in doubt."""
-    distance, least = 0.0, np.inf
+    distance, least = 0.0, np.inf if len(doubts) else 0.0
     for f in range(n_chosen):
         distance = extend(distance, _outside(box[f, 0], box[f, 1], point[f]), metric)
     for i in range(len(doubts)):
@@ -257,25 +281,55 @@ def _outside(low: float, high: float, value: float) -> float:
 
 
 @inlined
-def _try_leaf(
-    columns: Floats,
-    start: int,
-    distances: Floats,
-    point: Floats,
-    n_chosen: int,
-    doubts: Longs,
-    metric: int,
-    reach: float,
+def _measure(
+    columns: Floats, start: int, distances: Floats, point: Floats, metric: int, reach: float
 ) -> int:
-    """Drop the doubts that a row of the leaf settles, and return how many are left."""
-    for f in range(n_chosen):
+    """Add the chosen features to the distances of a leaf's rows, and count those within reach."""
+    n_near = len(distances)
+    for f in range(len(point)):
         column, value, n_near = columns[f, start:], point[f], 0
         for i in range(len(distances)):
             distance = extend(distances[i], column[i] - value, metric)
             distances[i] = distance
             n_near += distance <= reach
         if not n_near:
-            return len(doubts)
+            break
+    return n_near
+
+
+@inlined
+def _try_list(
+    space: Space, features: Longs, listed: Ints, point: Floats, n_chosen: int, doubts: Longs
+) -> tuple[int, int]:
+    """Drop the rows now out of reach and the doubts that the others settle; count what is left."""
+    n_listed, n_doubts = 0, len(doubts)
+    for i in range(len(listed)):
+        other, distance = space.points[listed[i]], 0.0
+        for f in range(n_chosen):
+            distance = extend(distance, other[features[f]] - point[f], space.metric)
+        if distance <= space.reach:
+            listed[n_listed] = listed[i]
+            n_listed += 1
+            n_before, n_doubts = n_doubts, 0
+            for d in range(n_before):
+                f = doubts[n_doubts] = doubts[d]
+                n_doubts += (
+                    extend(distance, other[features[f]] - point[f], space.metric) > space.reach
+                )
+    return n_listed, n_doubts
+
+
+@inlined
+def _try_leaf(
+    columns: Floats,
+    start: int,
+    distances: Floats,
+    point: Floats,
+    doubts: Longs,
+    metric: int,
+    reach: float,
+) -> int:
+    """Drop the doubts that a row of the leaf settles, and return how many are left."""
     n_left = 0
     for d in range(len(doubts)):
         f = doubts[d]

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from ..dataset import Floats, Longs, Progress, portion
-from .index import Mask, mark_freed
+from ..dataset import Floats, Ints, Longs, Progress, portion
+from .index import Mask, empty_lists, mark_freed
 from .pairs import PairSearch, rank_features
 from .regions import positive_region, share_of
 from .space import Space, varying_features
@@ -16,6 +16,7 @@ from .space import Space, varying_features
 #: want the best feature, so they take a large one.
 _SMALL_POOL, _LARGE_POOL = 128, 2048
 _PROBE_ROWS = 128
+_LISTED_CONFLICTS = 31
 
 
 class Choice(NamedTuple):
@@ -37,6 +38,7 @@ class _Prefix(NamedTuple):
     asked: Mask  #: the boundary, less the rows that are known to stay in it
     candidates: Longs  #: of the last step
     freed: Mask  #: rows x candidates
+    lists: Ints
 
 
 def search_by_dependency(
@@ -56,20 +58,21 @@ def search_by_dependency(
         return [_one_feature(space, n_candidates, rng, progress) for rng in generators]
     found: dict[int, list[Choice]] = {}
     everyone, freed = list(range(len(generators))), np.zeros((n_rows, len(features)), bool)
-    prefixes = [_Prefix(everyone, [], np.ones(n_rows, bool), possible, features, freed)]
+    lists = empty_lists(n_rows, min(len(features), _LISTED_CONFLICTS))  # half the table at most
+    prefixes = [_Prefix(everyone, [], np.ones(n_rows, bool), possible, features, freed, lists)]
     while prefixes:
-        searches, choices, boundary, asked, candidates, freed = prefixes.pop()
+        searches, choices, boundary, asked, candidates, freed, lists = prefixes.pop()
         if not asked.any() or len(choices) == min(max_features, len(features)):
             found.update(dict.fromkeys(searches, choices))
             continue
         if choices:  # copied only now, so that waiting siblings share one array
             left = candidates != choices[-1].feature
-            candidates, freed = candidates[left], freed.compress(left, axis=1)
+            candidates, freed, lists = candidates[left], freed.compress(left, axis=1), lists.copy()
         # The number of steps is not known beforehand, so each takes a part of what is left.
         start, end = (len(found) + 1 - 0.85 ** (len(choices) + i) for i in (0, 1))
         stage = portion(progress, start, end, len(generators))
         chosen = np.array([choice.feature for choice in choices], np.int64)
-        mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage)
+        mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage, lists)
         scores = np.einsum("r,rc->c", space.weights * asked, freed) / space.weights.sum()
         measure = "dependency"
         if not scores.any() and not (asked & goal).any():  # a plateau, or the end?
@@ -90,7 +93,7 @@ def search_by_dependency(
             feature, dependency = int(candidates[position]), share_of(space, ~rest)
             choice = Choice(feature, candidates[best], scores[best], measure, dependency)
             path = [*choices, choice]
-            prefixes.append(_Prefix(members, path, rest, asked & rest, candidates, freed))
+            prefixes.append(_Prefix(members, path, rest, asked & rest, candidates, freed, lists))
     return [found[search] for search in range(len(generators))]
 
 
