@@ -1,8 +1,6 @@
 """Cross-validate our learners and their peers on the same folds."""
 
 import argparse
-import json
-from pathlib import Path
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -12,7 +10,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from orangecontrib.rdt import learners
 
-from .scoring import add_data_arguments, load_sets, over_seeds, print_table
+from .scoring import add_data_arguments, over_seeds, print_table, tables_from
 
 
 class ExtraTreesLearner(SklLearner):
@@ -63,13 +61,11 @@ def compare(ours, theirs):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add_data_arguments(parser)
-    parser.add_argument("--sets-of", type=Path, help="use only the sets that this JSON file names")
     parser.add_argument("--learners", nargs="+", choices=LEARNERS, default=list(LEARNERS))
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--jobs", type=int, default=-1)
     args = parser.parse_args()
-    names = list(json.loads(args.sets_of.read_bytes())) if args.sets_of else args.sets
-    tables = load_sets(args.folder, names)
+    tables = tables_from(args)
 
     runs = Parallel(args.jobs)(
         delayed(over_seeds)(LEARNERS[name], table, args.seeds)

@@ -1,5 +1,6 @@
 """Data sets, folds and scores that the benchmarks share."""
 
+import json
 import warnings
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,6 @@ from sklearn.model_selection import StratifiedKFold
 
 import orangecontrib.rdt.learners  # noqa: F401 (registers the ARFF reader)
 
-PAPER_SETS = ["zoo", "heart", "wdbc", "soybean", "wine", "wpbc"]
 _ORANGE_SETS = ["iris", "zoo", "heart_disease", "titanic", "brown-selected"]
 _SKLEARN_SETS = {"wine": "load_wine", "wdbc": "load_breast_cancer", "digits": "load_digits"}
 
@@ -36,6 +36,13 @@ def add_data_arguments(parser):
         "folder", nargs="?", type=Path, help="of .tab or .arff files; default: the bundled sets"
     )
     parser.add_argument("--sets", nargs="+", metavar="NAME", help="use only these")
+    parser.add_argument("--sets-of", type=Path, help="use only the keys of this JSON file")
+
+
+def tables_from(args):
+    """Return the tables that the arguments of `add_data_arguments` ask for."""
+    names = list(json.loads(args.sets_of.read_bytes())) if args.sets_of else args.sets
+    return load_sets(args.folder, names)
 
 
 def load_sets(folder=None, names=None):

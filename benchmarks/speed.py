@@ -12,7 +12,8 @@ from sklearn.tree import DecisionTreeClassifier
 from orangecontrib.rdt import learners
 
 from .contenders import WEKA, Fit, fit_orange, fit_sklearn, fit_weka, fit_ydf, onedal
-from .scoring import add_data_arguments, load_sets, print_table
+from .reduct_speed import time_reduct
+from .scoring import add_data_arguments, load_sets, print_table, tables_from
 from .workloads import Workload, best_time, generated
 
 #: Above so many rows, the peers that would need minutes are left out.
@@ -84,7 +85,17 @@ def cross_validation(work, threads, quick):
         yield f"Cross-validation, {ours.name}", validate(ours), {"Random Forest": peer}
 
 
-TASKS = {task.__name__: task for task in (c45, cart, random_c45, rdt, cross_validation)}
+def reduct(work, threads, quick):
+    if len(work.table) > MAX_ROWS_FOR_SLOW_PEERS:
+        return
+    # Dependency and size stand in the columns for accuracy and nodes.
+    run = time_reduct(work.table, threads, time_limit=20)
+    peer = run.peer if run.peer_finished else f"{run.peer}, stopped early"
+    theirs = Fit(run.peer_seconds, 100 * run.peer_dependency, run.peer_size)
+    yield "One greedy reduct", Fit(run.seconds, 100 * run.dependency, run.size), {peer: theirs}
+
+
+TASKS = {task.__name__: task for task in (c45, cart, random_c45, rdt, reduct, cross_validation)}
 
 
 def _cells(fit):
@@ -99,13 +110,12 @@ def main():
     parser.add_argument("--generated", nargs="*", type=int, default=[200_000, 1_000_000])
     parser.add_argument("--quick", action="store_true", help="of the forests, time only oneDAL")
     args = parser.parse_args()
-    works = {name: Workload(table) for name, table in load_sets(args.folder, args.sets).items()}
+    works = {name: Workload(table) for name, table in tables_from(args).items()}
     for n_rows in args.generated:
         works[f"{n_rows:,} x 30"] = Workload(generated(n_rows), 10 if n_rows < 500_000 else 4)
     warm_up = load_sets(names=["heart_disease"])["heart_disease"]
     for learner in ("C45Learner", "CARTVotingLearner", "RandomDecisionTreeLearner"):
-        if hasattr(learners, learner):
-            getattr(learners, learner)()(warm_up)(warm_up)
+        getattr(learners, learner)()(warm_up)(warm_up)
 
     ratios = defaultdict(dict)
     print("Task; threads; table; our ms, accuracy, nodes; fastest peer's; speed-up")

@@ -89,7 +89,7 @@ def test_a_raising_callback_ends_the_fit(kind):
 
     def progress(share):
         shares.append(share)
-        if 0.15 < share < 0.9:
+        if 0.1 < share < 0.9:
             raise Cancelled
 
     learner = kind(**{"n_jobs": 2} if "n_jobs" in kind.defaults() else {})

@@ -1,0 +1,60 @@
+"""How time and memory grow with the table, and how large the models are."""
+
+import pickle
+import tracemalloc
+
+import numpy as np
+from sklearn.ensemble import ExtraTreesClassifier
+
+from orangecontrib.rdt import learners
+
+from .scoring import as_table, print_table
+from .workloads import best_time, generated
+
+N_ROWS, N_FEATURES = 20_000, 30
+METHODS = {
+    "C4.5": learners.C45Learner(),
+    "CART": learners.CARTLearner(),
+    "Random C4.5, 10 trees": learners.RandomC45EnsembleLearner(n_estimators=10, n_jobs=2),
+    "RDT, 10 trees": learners.RandomDecisionTreeLearner(n_estimators=10, n_jobs=2),
+    "CART Voting": learners.CARTVotingLearner(n_jobs=2),
+}
+
+
+def three_sizes(n_rows):
+    """Return a table, one with ten times its rows, and one with ten times its features."""
+    tall = generated(10 * n_rows, N_FEATURES)
+    noise = np.random.default_rng(0).normal(size=(n_rows, 9 * N_FEATURES))
+    return tall[:n_rows], tall, as_table(np.hstack([tall.X[:n_rows], noise]), tall.Y[:n_rows])
+
+
+def timings(method, tables):
+    base, tall, wide = (best_time(lambda table=table: method(table))[0] for table in tables)
+    return [f"{1000 * base:,.0f}", f"{tall / base:.1f}", f"{wide / base:.1f}"]
+
+
+def main():
+    tables, rows = three_sizes(N_ROWS), []
+    tall = tables[1]
+    for name, learner in METHODS.items():
+        learner(tall[:500])
+        times = timings(learner, tables)
+        tracemalloc.start()
+        forest = learner(tall).estimator.forest_
+        extra = (tracemalloc.get_traced_memory()[1] - forest.n_bytes) / tall.X.nbytes
+        tracemalloc.stop()
+        rows.append([name, *times, f"{extra:.1f}", f"{forest.n_bytes / len(forest.nodes):.0f}"])
+    growth = ["ms", "10x rows", "10x features"]
+    print_table([f"{N_ROWS:,} x {N_FEATURES}", *growth, "Peak / table", "Bytes a node"], rows)
+    peer = ExtraTreesClassifier(2).fit(tall.X, tall.Y)
+    n_nodes = sum(tree.tree_.node_count for tree in peer.estimators_)
+    print(f"scikit-learn: {len(pickle.dumps(peer)) / n_nodes:.0f} bytes a node\n")
+
+    greedy = learners.ReductSearch.published(n_reducts=1, n_candidates=1)
+    greedy(tall[:500])
+    sizes = (2000, N_ROWS // 2)
+    print_table(["Greedy reduct", *growth], [[n, *timings(greedy, three_sizes(n))] for n in sizes])
+
+
+if __name__ == "__main__":
+    main()
