@@ -12,10 +12,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from orangecontrib.rdt.workflows import TOUR
+from orangecontrib.rdt.workflows import TOUR, TOUR_WINDOW
 
 ROOT = Path(__file__).parent.parent
-SIZE = (1366, 768)
 #: The canvas has come to rest once it has been idle for so many looks in a row.
 _IDLE_LOOKS, _LOOK_MILLISECONDS = 8, 250
 
@@ -48,10 +47,10 @@ def photograph(workflow: str, picture: str) -> None:
 
         def open_files(self, paths: list[str]) -> None:
             super().open_files(paths)
-            self.window.setGeometry(0, 0, *SIZE)
+            self.window.setGeometry(0, 0, *TOUR_WINDOW)
             toolbox = self.window.widgets_tool_box
             for button in map(toolbox.tabButton, range(toolbox.count())):
-                if button.text() == "Random Trees":
+                if button.isChecked() != (button.text() == "Random Trees"):
                     button.click()
             self.window.current_document().scene().clearSelection()
             self.timer = QTimer(interval=_LOOK_MILLISECONDS, timeout=self.look)

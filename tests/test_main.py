@@ -47,15 +47,16 @@ from pathlib import Path
 from numba.core import event
 import orangecontrib.rdt.__main__ as command
 
-def canvas(arguments):
-    from orangecontrib.rdt import widgets
-    for module in pkgutil.walk_packages(widgets.__path__, widgets.__name__ + "."):
-        __import__(module.name)
-    opened = Path(arguments[-1])
-    assert opened != command.TOUR and opened.read_bytes() == command.TOUR.read_bytes()
-    print("opened")
+class Canvas:
+    def run(self, arguments):
+        from orangecontrib.rdt import widgets
+        for module in pkgutil.walk_packages(widgets.__path__, widgets.__name__ + "."):
+            __import__(module.name)
+        opened = Path(arguments[-1])
+        assert opened != command.TOUR and opened.read_bytes() == command.TOUR.read_bytes()
+        print("opened")
 
-sys.modules["Orange.canvas.__main__"] = types.SimpleNamespace(main=canvas)
+sys.modules["Orange.canvas.__main__"] = types.SimpleNamespace(OMain=Canvas)
 command.canvas_obstacle = lambda: None
 with event.install_recorder("numba:compile") as compiled:
     assert command.main([]) == 0

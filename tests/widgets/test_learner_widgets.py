@@ -204,12 +204,18 @@ class TreeWidgetTests(LearnerWidgetTests):
         self.widget.tree_text.copy_button.click()
         assert QApplication.clipboard().text() == text
 
-    def test_a_huge_tree_is_sent_with_a_warning_and_its_rules_on_demand(self):
-        with patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_TEXT_LEAVES=5, MAX_EAGER_RULES=5):
+    def test_a_large_tree_is_sent_with_a_warning_and_its_rules_on_demand(self):
+        with patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_EAGER_RULES=5):
             self.give(HEART)
         assert self.widget.Warning.large_tree.is_shown()
-        assert "too large" in self.widget.tree_text.view.toPlainText()
         assert len(self.output("rules")) == self.output("model").leaf_count()
+
+    def test_a_huge_tree_is_not_written(self):
+        with patch.object(trees, "MAX_WRITTEN_LEAVES", 5):
+            self.give(HEART)
+        assert "too large" in self.widget.tree_text.view.toPlainText()
+        assert self.output("rules") is None and self.widget.Information.no_rules.is_shown()
+        assert self.output("model") is not None
 
 
 class EnsembleWidgetTests(LearnerWidgetTests):

@@ -60,6 +60,8 @@ class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: i
     @classmethod
     def rehearse(cls, data: Table) -> None:
         model = _fit(cls.LEARNER(), data, dummy_callback)
+        if issubclass(cls.LEARNER, EnsembleLearner):
+            cls.LEARNER.published()(data)
         tree = measure(model.trees[0] if isinstance(model, EnsembleModel) else model).model
         tree.get_indices([tree.root])  # a viewer does this on the GUI thread
 

@@ -26,10 +26,10 @@ from .text import counted, plain_label
 
 #: Tree Viewer takes about a second for each thousand nodes, on the GUI thread.
 MAX_VIEWER_NODES = 3_000
-#: Past these the text would take seconds to write. Indentation grows with leaves times depth.
-MAX_TEXT_LEAVES, MAX_TEXT_INDENTS = 50_000, 5_000_000
+#: Past these, text and rules would take seconds. Indentation grows with leaves times depth.
+MAX_WRITTEN_LEAVES, MAX_TEXT_INDENTS = 50_000, 5_000_000
 #: The rules of a tree with more leaves are written only if some widget asks for them.
-MAX_EAGER_RULES = 2_000
+MAX_EAGER_RULES = 1_000
 MAX_SHOWN_LINES, MAX_REPORTED_LINES = 2_000, 500
 
 
@@ -60,18 +60,26 @@ def measure_with_rules(model: TreeModel, progress: Progress) -> tuple[MeasuredTr
     """Return a measured tree, and what to send as its rules."""
     tree = measure(model)
     progress(1.0)
+    if tree.n_leaves > MAX_WRITTEN_LEAVES:
+        return tree, None
     if tree.n_leaves <= MAX_EAGER_RULES:
         return tree, model.rules()
     return tree, LazyValue[Table](cache(model.rules), length=tree.n_leaves)
 
 
 def warn_if_large(widget: OWWidget, tree: MeasuredTree | None, remedy: str) -> None:
-    """Show `Warning.large_tree` if the viewers cannot cope with `tree`; otherwise clear it."""
+    """Say if `tree` is too large for the viewers or for rules, in place of earlier messages."""
     widget.Warning.add_message("large_tree", "A tree of {:,} nodes would freeze Tree Viewer.\n{}")
     if tree is None or tree.suits_viewers:
         widget.Warning.large_tree.clear()
     else:
         widget.Warning.large_tree(tree.n_nodes, remedy)
+    text = (
+        "A tree of {:,} leaves is too large for the Rules output.\nIn a script, call its rules()."
+    )
+    widget.Information.add_message("no_rules", text)
+    n_leaves = tree.n_leaves if tree else 0
+    widget.Information.no_rules(n_leaves, shown=n_leaves > MAX_WRITTEN_LEAVES)
 
 
 class TreeSender(QPushButton):
@@ -96,9 +104,9 @@ class TreeSender(QPushButton):
         self._output.send(model if self._held is None else None)
 
     def _release(self) -> None:
-        model = self._held
-        self.send(None)
-        self._output.send(model)
+        self._widget.Warning.large_tree.clear()
+        self.hide()
+        self._output.send(self._held)
 
 
 class TreeText(QWidget):
@@ -135,7 +143,7 @@ class TreeText(QWidget):
         self.size_label.setText(str(tree or ""))
         if tree is None:
             return
-        if tree.n_leaves > MAX_TEXT_LEAVES or tree.n_leaves * tree.depth > MAX_TEXT_INDENTS:
+        if tree.n_leaves > MAX_WRITTEN_LEAVES or tree.n_leaves * tree.depth > MAX_TEXT_INDENTS:
             self.view.setPlainText("This tree is too large to show.\nIn a script, print it.")
         else:
             self._widget.start(lambda _: _write(tree), self._show, lane="text", holds_outputs=False)
