@@ -94,7 +94,7 @@ def tour() -> Workflow:
         3. Switch a learner to *As published* and watch its score.
         4. Choose another data set in **File**.
 
-        The first run on a computer compiles for some seconds. More lessons are under
+        The first run on a computer compiles, which may take a minute. More lessons are under
         *Help > Example Workflows*.
         """,
     )

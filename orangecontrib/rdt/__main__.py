@@ -86,7 +86,7 @@ def print_comparison() -> None:
         print(title.ljust(max(map(len, DATA_SETS))), *columns, sep="  ", flush=True)
 
     print(f"Accuracy in percent, by stratified {N_FOLDS}-fold cross-validation.")
-    print("The first run on a computer also compiles, which takes some seconds.\n")
+    print("The first run on a computer also compiles, which may take a minute.\n")
     print_row("Data", list(learners))
     warnings.filterwarnings("ignore", "The least populated class")  # zoo has four amphibians
     scores = []

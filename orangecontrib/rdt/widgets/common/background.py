@@ -48,7 +48,7 @@ class BackgroundWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         failed = Msg("{}")
 
     class Information(OWWidget.Information):
-        compiling = Msg("Compiling for this computer. It is done once and takes some seconds.")
+        compiling = Msg("Compiling for this computer. It is done once and may take a minute.")
 
     def __init__(self) -> None:
         self.__jobs: dict[str, _Job] = {}
