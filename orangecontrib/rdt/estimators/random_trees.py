@@ -20,6 +20,8 @@ from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_workers, is_local, run_tasks
 from .schema import Schema
 
+_TINY_TABLE = 100
+
 
 def coverage_probability(n_features: int, n_trees: int) -> float:
     """Return p(k, N), a lower bound on the chance that some tree tests a given feature.
@@ -60,8 +62,8 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         of all features. None sets no limit.
     reuse_numeric : bool, default=True
         Let a path cut a numeric feature more than once.
-    min_samples_split : int, default=3
-        A node with fewer rows is a leaf.
+    min_samples_split : int or "auto", default="auto"
+        A node with fewer rows is a leaf. "auto" is 4, or 2 on a table of under 100 rows.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
     random_state : int, RandomState or None, default=0
@@ -80,7 +82,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     confidence: float | None
     max_depth: int | str | None
     reuse_numeric: bool
-    min_samples_split: int
+    min_samples_split: int | str
     random_state: Any
     n_jobs: int | None
 
@@ -91,7 +93,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         confidence: float | None = None,
         max_depth: int | str | None = None,
         reuse_numeric: bool = True,
-        min_samples_split: int = 3,
+        min_samples_split: int | str = "auto",
         categorical_features: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -109,7 +111,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         check_number("confidence", self.confidence, 0, 0.999999, also=(None,), above_low=True)
         check_integer("max_depth", self.max_depth, 1, also=("auto", None))
         check_flag("reuse_numeric", self.reuse_numeric)
-        check_integer("min_samples_split", self.min_samples_split, 2)
+        check_integer("min_samples_split", self.min_samples_split, 2, also=("auto",))
         check_seed(self.random_state)
         check_n_jobs(self.n_jobs)
 
@@ -199,6 +201,12 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         self._grow(data, False, progress)
 
+    def _min_split(self, data: Dataset) -> int:
+        if not isinstance(self.min_samples_split, str):
+            return self.min_samples_split
+        # Splitting the last few rows makes probabilities extreme, but a tiny table has no others.
+        return 2 if data.weights.sum() < _TINY_TABLE * data.unit else 4
+
     def _grow(self, data: Dataset, split_pure: bool, progress: Progress) -> None:
         n_features, depth = data.X.shape[1], self.max_depth
         rule = Rule(
@@ -206,7 +214,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
             max_depth=UNLIMITED if isinstance(depth, str | None) else depth,
             max_features=automatic_depth(n_features) if depth == "auto" else UNLIMITED,
             reuse_numeric=self.reuse_numeric,
-            min_leaf=(self.min_samples_split - 0.5) / 2 * data.unit,  # fractions are rounded
+            min_leaf=(self._min_split(data) - 0.5) / 2 * data.unit,  # fractions are rounded
             min_rows=1.0,
             min_fraction=DIVIDE_ONCE,
             tolerance=0.0,

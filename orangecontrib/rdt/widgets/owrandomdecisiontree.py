@@ -49,7 +49,15 @@ class OWRandomDecisionTree(EnsembleWidget):
                 first=5,
                 tip="Automatic lets a path test half of the features. A number limits its tests.",
             ),
-            Number("min_samples_split", "Rows to split", 2, tip="A node with fewer is a leaf."),
+            Number(
+                "min_samples_split",
+                "Rows to split",
+                2,
+                special={"auto": "Automatic"},
+                given="At least",
+                first=2,
+                tip="A node with fewer is a leaf.",
+            ),
             Flag(
                 "reuse_numeric",
                 "Cut a numeric feature more than once",

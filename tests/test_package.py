@@ -1,0 +1,54 @@
+"""The package as a whole: its layers, its docstrings and the examples in its manual."""
+
+import ast
+import doctest
+import importlib
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "orangecontrib" / "rdt"
+SOURCES = sorted(PACKAGE.rglob("*.py"))
+QT = {"AnyQt", "PyQt5", "PyQt6", "pyqtgraph", "orangewidget"}
+FORBIDDEN = {
+    "core": {"estimators", "learners", "widgets", "sklearn", "scipy", "pandas", "Orange", *QT},
+    "estimators": {"learners", "widgets", "Orange", *QT},
+    "learners": {"widgets", *QT},
+}
+
+
+@pytest.mark.parametrize("layer", FORBIDDEN)
+def test_imports_run_one_way(layer):
+    for path in (PACKAGE / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                names = [getattr(node, "module", None) or alias.name for alias in node.names]
+                parts = {part for name in names for part in name.split(".")}
+                assert not parts & FORBIDDEN[layer], path
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in SOURCES if b">>> " in path.read_bytes()], ids=lambda path: path.name
+)
+def test_docstring_examples(path):
+    module = importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+    failed, attempted = doctest.testmod(module)
+    assert attempted and not failed
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/scripting.md", "docs/weka.md", "docs/streaming.md"]
+)
+def test_manual_examples(page, tmp_path, monkeypatch, capsys):
+    """Run a page's Python blocks in order. A text block after one must be what it prints."""
+    monkeypatch.chdir(tmp_path)
+    text, namespace, n_checked = (ROOT / page).read_text("utf-8"), {"__name__": "__main__"}, 0
+    for code, output in re.findall(r"```python\n(.*?)```\n(?:\n```text\n(.*?)```)?", text, re.S):
+        exec(code, namespace)
+        printed = capsys.readouterr().out
+        if output:
+            assert printed.split() == output.split()
+            n_checked += 1
+    assert n_checked
