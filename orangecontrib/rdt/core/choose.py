@@ -5,7 +5,7 @@ from typing import NamedTuple
 from .arena import Arena
 from .columns import threshold_between
 from .dataset import Floats, Ints
-from .jit import bits_of, helper, inlined
+from .jit import bits_of, helper, inlined, pasted
 from .partition import Rows, gather
 from .rule import C45, TOLERANCE, Rule
 from .search import Search, hash_rows, retire, score_features, scramble
@@ -95,7 +95,7 @@ def _rank_candidates(
     return n_listed
 
 
-@inlined
+@pasted
 def choose_scored(
     search: Search,
     arena: Arena,

@@ -58,8 +58,12 @@ def inlined(function: Function) -> Function:
     return _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
 
 
-def viewer(function: Function) -> Function:
-    """Paste a function into its callers. Only so can it return a view without reference counts."""
+def pasted(function: Function) -> Function:
+    """Paste a function into its callers before typing.
+
+    Only so can it return a view. It also spares a large function with one caller being optimised
+    twice, alone and again inside that caller.
+    """
     return _compiled(function, inline="always")
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from .columns import Columns
 from .dataset import Dataset, Floats, Ints, Longs
 from .entries import row_of
-from .jit import bits_of, helper, inlined, trailing_zeros
+from .jit import bits_of, helper, inlined, pasted, trailing_zeros
 from .partition import Rows, deal
 from .rule import CART, Rule
 from .split import INVALID, SCORE, Tallies, describe
@@ -156,7 +156,7 @@ def _scan_features(
             retire(features, frame, index)
 
 
-@inlined
+@pasted
 def score_features(
     search: Search,
     rows: Rows,

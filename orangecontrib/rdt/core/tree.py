@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import Floats, Ints, Longs
-from .jit import helper, inlined, kernel, viewer
+from .jit import helper, inlined, kernel, pasted
 
 Records = NDArray[Any]
 Record = Any  #: one item of `Records`; compiled code reads its fields as attributes
@@ -110,7 +110,7 @@ def _joined_starts(starts: Sequence[Longs]) -> Longs:
     return np.concatenate([[0], *(part[1:] - part[:-1] for part in starts)]).cumsum()
 
 
-@viewer
+@pasted
 def tree_at(forest: Forest, index: int) -> Tree:
     nodes = slice(forest.node_starts[index], forest.node_starts[index + 1])
     counts = slice(forest.count_starts[index], forest.count_starts[index + 1])
@@ -148,7 +148,7 @@ def child_on(details: Records, first: int, end: int, branch: int) -> int:
     return low if details[low].branch == branch else -1
 
 
-@viewer
+@pasted
 def counts_at(tree: Tree, node: int) -> Records:
     first = tree.details[node].first_count
     return tree.counts[first : first + tree.details[node].n_counts]
