@@ -7,11 +7,13 @@ value it goes down every branch, in the shares of the training rows, and so has 
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .dataset import Floats, Ints
 from .entries import MAX_VALUES
 from .jit import bits_of, count_bits, helper, inlined, unsigned
 from .tree import (
+    EQUALS,
     LEAF,
     MASKED_BRANCHES,
     MULTIWAY,
@@ -29,33 +31,46 @@ BLOCK = 256
 
 STOP = np.dtype([("node", "i8"), ("fraction", "f8")])
 
+# A value's *code* is its branch of a multiway test, or one of these.
+_COMPARED, _EQUATED, _STUCK = range(MASKED_BRANCHES, MASKED_BRANCHES + 3)
+_SIGN = -(2**63)
+#: By code, the bits of a node's mask for the earlier branches, and the bit that must be set.
+_EARLIER = np.append(2 ** np.arange(MASKED_BRANCHES, dtype=np.int64) - 1, [0, 0, 0])
+_NEEDED = np.append(2 ** np.arange(MASKED_BRANCHES, dtype=np.int64), [_SIGN, _SIGN, 0])
+
 
 class Trail(NamedTuple):
     """Scratch for descents."""
 
+    codes: NDArray[np.uint8]  #: rows x features
     at: Ints  #: the node of each row of a block
     moving: Ints
     stops: Records
 
 
-def make_trail(n_nodes: int) -> Trail:
-    """Return scratch for trees of up to `n_nodes` nodes."""
-    return Trail(np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32), np.empty(n_nodes, STOP))
+def make_trail(n_nodes: int, shape: tuple[int, ...] = (0, 0)) -> Trail:
+    """Return scratch for trees of up to `n_nodes` nodes, and blocks of a table of that shape."""
+    at, moving = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32)
+    return Trail(np.empty(shape, np.uint8), at, moving, np.empty(n_nodes, STOP))
 
 
 @inlined
-def _step(node: Record, kind: int, value: float) -> tuple[int, int]:
-    """Return the child that `value` leads to, and 1; or 0 if the node alone cannot tell.
+def _code_of(kind: int, value: float) -> int:
+    if kind == MULTIWAY:
+        return int(value if 0 <= value < MASKED_BRANCHES else _STUCK)
+    return int(_STUCK if value != value else _EQUATED if kind == EQUALS else _COMPARED)
 
-    This is arithmetic throughout: a jump on the kind of test would often be mispredicted.
+
+@inlined
+def _step(node: Record, value: float, code: int) -> tuple[int, bool]:
+    """Return the child that a value leads to, and whether the node alone could tell.
+
+    Both kinds of branch are added, since a jump on the kind would often be mispredicted. A mask
+    exceeds every nominal value, so it adds no side.
     """
-    multiway = kind >> 1
-    code = value if value > -1.0 else -1.0  # also if missing
-    shift = 1 + int(code if code < MASKED_BRANCHES else MASKED_BRANCHES)
-    mask = (bits_of(node.threshold) & (2**MASKED_BRANCHES - 1)) << 1
-    offset = count_bits(mask & ((multiway << shift) - multiway))
-    offset += side_of(kind, node.threshold, value) & ~multiway
-    return node.child + offset, (mask >> shift) & multiway | (value == value) & ~multiway
+    mask, kind = bits_of(node.threshold), EQUALS if code == _EQUATED else THRESHOLD
+    offset = side_of(kind, node.threshold, value) + count_bits(mask & _EARLIER[code])
+    return node.child + offset, (mask | _SIGN) & _NEEDED[code] != 0
 
 
 @inlined
@@ -64,41 +79,40 @@ def next_node(tree: Tree, kind: int, index: int, value: float) -> int:
     if (kind == MULTIWAY) & (value >= MASKED_BRANCHES) & (value < MAX_VALUES):
         first, end = children_of(tree, index)
         return child_on(tree.details, first, end, int(value))
-    child, moved = _step(tree.nodes[unsigned(index)], kind, value)
-    return child | (moved - 1)
+    child, moved = _step(tree.nodes[unsigned(index)], value, _code_of(kind, value))
+    return child if moved else -1
 
 
 @inlined
-def _descend(tree: Tree, tests: Ints | None, X: Floats, at: Ints, moving: Ints) -> None:
-    nodes = tree.nodes
+def _descend(nodes: Records, X: Floats, codes: Records | None, at: Ints, moving: Ints) -> None:
     for row in range(len(X)):
         at[row], moving[row] = 0, row
     n_moving = 0 if nodes[0].feature == LEAF else len(X)
     while n_moving:
-        for i in range(n_moving):
-            row = unsigned(moving[i])
-            node = nodes[unsigned(at[row])]
-            value = X[row, unsigned(node.feature)]
-            if tests is None:
-                at[row] = node.child + side_of(THRESHOLD, node.threshold, value)
-            else:
-                child, moved = _step(node, tests[unsigned(node.feature)], value)
-                at[row] += (child - at[row]) * moved
-                moving[i] = row + (1 - moved) * BLOCK
         n_kept = 0
         for i in range(n_moving):
-            moving[unsigned(n_kept)] = row = moving[i]
-            n_kept += (row < BLOCK) & (nodes[unsigned(at[row & (BLOCK - 1)])].feature != LEAF)
+            row = unsigned(moving[i])
+            index, moved = at[row], True
+            node = nodes[unsigned(index)]
+            value = X[row, unsigned(node.feature)]
+            if codes is None:
+                index = node.child + side_of(THRESHOLD, node.threshold, value)
+            else:
+                child, moved = _step(node, value, codes[row, unsigned(node.feature)])
+                index += (child - index) & -moved
+            at[row], moving[unsigned(n_kept)] = index, row
+            n_kept += moved & (nodes[unsigned(index)].feature != LEAF)
         n_moving = n_kept
 
 
 @helper
-def descend_block(tree: Tree, tests: Ints, plain: bool, X: Floats, trail: Trail) -> None:
-    """Move each of at most BLOCK rows down as far as is quick; fill `trail.at`."""
+def descend_block(tree: Tree, X: Floats, start: int, plain: bool, trail: Trail) -> None:
+    """Move each row of the block at `start` down as far as is quick; fill `trail.at`."""
+    block, codes = X[start : start + BLOCK], trail.codes[start : start + BLOCK]
     if plain:
-        _descend(tree, None, X, trail.at, trail.moving)
+        _descend(tree.nodes, block, None, trail.at, trail.moving)
     else:
-        _descend(tree, tests, X, trail.at, trail.moving)
+        _descend(tree.nodes, block, codes, trail.at, trail.moving)
 
 
 @inlined
@@ -139,12 +153,15 @@ def find_stops(
 
 
 @helper
-def is_plain(tests: Ints, X: Floats) -> bool:
-    """Tell whether all features are numeric and no value is missing."""
+def prepare(tests: Ints, X: Floats, trail: Trail) -> bool:
+    """Code the values for `descend_block`, unless they are *plain*: numeric and not missing."""
     n_special = 0
     for feature in range(len(tests)):
         n_special += tests[feature] != THRESHOLD
     for row in range(0 if n_special else len(X)):
         for feature in range(len(tests)):
             n_special += X[row, feature] != X[row, feature]
+    for row in range(len(X) if n_special else 0):
+        for feature in range(len(tests)):
+            trail.codes[row, feature] = _code_of(tests[feature], X[row, feature])
     return n_special == 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .dataset import Dataset, Floats, Ints, Longs, Progress
-from .descend import BLOCK, Trail, descend_block, find_stops, is_plain, make_trail
+from .descend import BLOCK, Trail, descend_block, find_stops, make_trail, prepare
 from .jit import kernel
 from .tree import LEAF, Tree, children_of, parents_of
 
@@ -16,7 +16,8 @@ def count_rows(
     tree: Tree, tests: Ints, data: Dataset, min_fraction: float, progress: Progress
 ) -> Floats:
     """Return the weight of each class of `data` in each node, nodes x classes."""
-    weights, trail = np.zeros((len(tree.nodes), data.n_classes)), make_trail(len(tree.nodes))
+    weights = np.zeros((len(tree.nodes), data.n_classes))
+    trail = make_trail(len(tree.nodes), data.X[:_ROWS_PER_CALL].shape)
     for start in range(0, len(data.y), _ROWS_PER_CALL):
         rows = slice(start, start + _ROWS_PER_CALL)
         X, y = data.X[rows], data.y[rows]
@@ -57,9 +58,9 @@ def _count_stops(
     trail: Trail,
     out: Floats,
 ) -> None:
-    plain, stops = is_plain(tests, X), trail.stops
+    plain, stops = prepare(tests, X, trail), trail.stops
     for start in range(0, len(X), BLOCK):
-        descend_block(tree, tests, plain, X[start : start + BLOCK], trail)
+        descend_block(tree, X, start, plain, trail)
         for row in range(start, min(start + BLOCK, len(X))):
             index = trail.at[row - start]
             if tree.nodes[index].feature == LEAF:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Floats, Ints
-from .descend import BLOCK, Trail, descend_block, find_stops, is_plain, make_trail, next_node
+from .descend import BLOCK, Trail, descend_block, find_stops, make_trail, next_node, prepare
 from .jit import helper, inlined, kernel, unsigned
 from .tree import LEAF, MIXED, Forest, Records, Tree, counts_at, tree_at, weigh
 
@@ -29,7 +29,7 @@ class Voting(NamedTuple):
 
 def predict(forest: Forest, X: Floats, voting: Voting, out: Floats) -> None:
     """Write the weighted mean of the trees' probabilities, or of their votes, to `out`."""
-    trail = make_trail(int((forest.node_starts[1:] - forest.node_starts[:-1]).max()))
+    trail = make_trail(int((forest.node_starts[1:] - forest.node_starts[:-1]).max()), X.shape)
     _predict(forest, X, voting, trail, np.empty(forest.n_classes), out)
 
 
@@ -80,7 +80,7 @@ def _predict(
     own: Floats,
     out: Floats,
 ) -> None:
-    tests, plain, total = forest.tests, is_plain(forest.tests, X), 0.0
+    tests, plain, total = forest.tests, prepare(forest.tests, X, trail), 0.0
     weights, imagined, majority, min_fraction = voting
     smoothing = 0.0
     for label in range(len(own)):
@@ -93,7 +93,7 @@ def _predict(
         total += weight
         for start in range(0, len(X), BLOCK):
             block, sums = X[start : start + BLOCK], out[start : start + BLOCK]
-            descend_block(tree, tests, plain, block, trail)
+            descend_block(tree, X, start, plain, trail)
             for row in range(len(block)):
                 index = unsigned(trail.at[row])
                 node = tree.nodes[index]
