@@ -42,6 +42,10 @@ def probabilities(learner, train, test=None):
     return found
 
 
+def unsmoothed(learner):
+    return type(learner)(smoothing=0) if "smoothing" in learner.params else learner
+
+
 def accuracy(learner, table):
     return np.mean(probabilities(learner, table).argmax(axis=1) == table.Y)
 
@@ -103,7 +107,7 @@ def test_columns_and_rows_with_nothing_in_them(learner):
     assert accuracy(learner, make_table(X, IRIS.Y, n_values=[0])) > 0.9
     nothing = make_table(X[:, :2], IRIS.Y)[:120]
     np.testing.assert_allclose(
-        probabilities(learner, nothing)[0], [5 / 12, 5 / 12, 2 / 12], atol=0.001
+        probabilities(unsmoothed(learner), nothing)[0], [5 / 12, 5 / 12, 2 / 12]
     )
 
 
@@ -137,7 +141,7 @@ def test_degenerate_classes(learner):
     assert accuracy(learner, IRIS[:51]) > 0.95
     assert accuracy(learner, make_table([[1], [2]], [0, 0])) == 1
     contradictory = make_table([[1, 2]] * 8, [0, 0, 0, 1] * 2)
-    np.testing.assert_allclose(probabilities(learner, contradictory)[0], [0.75, 0.25], atol=0.01)
+    np.testing.assert_allclose(probabilities(unsmoothed(learner), contradictory)[0], [0.75, 0.25])
 
 
 @pytest.mark.parametrize("n_values", [17, 500, 10_000])

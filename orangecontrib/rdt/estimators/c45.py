@@ -126,7 +126,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         What makes a feature one of the best.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
-    smoothing : float, default=1.0
+    smoothing : float, default=0.5
         The weight of imagined rows in each leaf, shared evenly among the classes seen. It makes
         small leaves count for less, and keeps probabilities above 0.
     prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
@@ -162,7 +162,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         n_candidates: int | str = "auto",
         ranking: str = "gain_ratio",
         voting: str = "probability",
-        smoothing: float = 1.0,
+        smoothing: float = 0.5,
         prune: bool = False,
         confidence: float = 0.25,
         min_samples_leaf: int = 1,
