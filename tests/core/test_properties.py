@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
+from scipy.stats import entropy
 
+from orangecontrib.rdt.estimators import C45Classifier
 from orangecontrib.rdt.learners import (
     C45Learner,
     CARTLearner,
@@ -77,3 +79,20 @@ def test_values_outside_the_domain_give_probabilities(seed):
     )
     for learner in (RandomC45EnsembleLearner.published(), RandomDecisionTreeLearner.published()):
         np.testing.assert_allclose(learner(table).predict(X).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_skipping_blocks_keeps_the_winner_among_nearly_tied_cuts(seed):
+    """On many rows and a weak signal, J48's tolerance makes the winner depend on earlier cuts."""
+    rng, n_rows = np.random.default_rng(seed), 20_000
+    y = rng.random(n_rows) < 0.5 + 0.02 * (seed % 3) * np.linspace(-1, 1, n_rows)
+    weights = rng.integers(1, 3, n_rows) if seed % 2 else np.ones(n_rows)
+    left = np.cumsum(np.eye(2)[y.astype(int)] * weights[:, None], axis=0)
+    sides = left[:-1], left[-1] - left[:-1]
+    after = sum(side.sum(axis=1) * entropy(side, base=2, axis=1) for side in sides) / weights.sum()
+    best, winner = 0.0, None
+    for cut, gain in enumerate(entropy(left[-1], base=2) - after):
+        if gain > best + 1e-6 and min(sides[0][cut].sum(), sides[1][cut].sum()) >= 25:
+            best, winner = gain, cut
+    tree = C45Classifier(prune=False, mdl_correction=False, min_samples_leaf=25)
+    assert tree.fit(np.arange(n_rows)[:, None], y, weights).tree_.nodes["threshold"][0] == winner

@@ -15,6 +15,7 @@ from orangecontrib.rdt.estimators import (
     CARTClassifier,
     RandomC45EnsembleClassifier,
     RandomDecisionTreeClassifier,
+    ReductSelector,
 )
 
 ESTIMATORS = [
@@ -79,3 +80,36 @@ def test_each_parameter_is_refused_by_name(estimator):
         for value in ("nonsense", -2.5, np.nan):
             with pytest.raises(ValueError, match=name):
                 clone(estimator).set_params(**{name: value}).fit(X, y)
+
+
+@each_estimator
+def test_text_against_numbers_is_refused(estimator):
+    text, numbers = pd.DataFrame({"a": list("1122")}), pd.DataFrame({"a": [1, 1, 2, 2]})
+    for train, test in ((text, numbers), (numbers.astype("category"), text)):
+        with pytest.raises(ValueError, match="'a' .* same dtype"):
+            clone(estimator).fit(train, [0, 0, 1, 1]).predict(test)
+    with pytest.raises(ValueError, match="categorical_features"):
+        clone(estimator).fit(np.array([["sun"], ["fog"]]), [0, 1])
+
+
+@pytest.mark.parametrize("kind", ["m8", "M8"])
+@pytest.mark.parametrize("wrap", [np.asarray, pd.DataFrame])
+def test_times_are_seconds_in_any_unit(kind, wrap):
+    times = np.array([[10], [20], [30], [40], ["NaT"]], object).astype(f"{kind}[s]")
+    tree = CARTClassifier(max_depth=1).fit(wrap(times), [0, 0, 1, 1, 1])
+    assert [rule.text[-3:] for rule in tree.export_rules()] == [" 25"] * 2
+    assert tree.predict(wrap(times.astype(f"{kind}[ns]")))[:4].tolist() == [0, 0, 1, 1]
+
+
+def test_a_refused_fit_leaves_the_old_model():
+    frame = pd.DataFrame({"a": [0.0, 1], "b": [1.0, 0]})
+    tree = CARTClassifier().fit(frame, [0, 1])
+    with pytest.raises(ValueError, match="weight"):
+        tree.fit(frame[["b", "a"]], [0, 1], [1, -1])
+    assert tree.predict(frame).tolist() == [0, 1]
+
+
+def test_nominal_columns_pass_through_a_selector():
+    frame = pd.DataFrame({"kind": list("abc") * 6, "same": 1.0})
+    pipeline = make_pipeline(ReductSelector(3), C45Classifier()).fit(frame, [0, 1, 0] * 6)
+    assert "kind = b" in str(pipeline[-1])

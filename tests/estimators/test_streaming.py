@@ -101,3 +101,15 @@ def test_an_orange_model_refuses_what_it_cannot_count():
         model.updated(make_table(batch(0, 3)[0], [0, 1, 2]))
     with pytest.raises(ValueError, match="no categorical target 'y'"):
         model.updated(Table("iris"))
+
+
+def test_orange_models_merge_as_they_update():
+    first, second = (make_table(*batch(seed)) for seed in (0, 1))
+    model = RandomDecisionTreeLearner(n_estimators=5)(first)
+    merged = model.merged(model.without_counts().updated(second))
+    assert state(merged.estimator) == state(model.updated(second).estimator)
+
+
+def test_an_empty_batch_changes_nothing():
+    X, y = batch(0)
+    assert state(stream((X, y), (X[:0], y[:0]))) == state(stream((X, y)))

@@ -86,6 +86,21 @@ def test_columns_derived_in_another_way_are_refused(learner):
         loaded(projected)
 
 
+def test_a_table_whose_class_is_still_a_feature(learner):
+    model = learner(IRIS)
+    np.testing.assert_array_equal(model(IRIS.transform(Domain(IRIS.domain.variables))), model(IRIS))
+
+
+def test_a_column_transformed_only_for_testing_is_named(learner):
+    features = [*IRIS.domain.attributes[:3], Normalize()(IRIS).domain.attributes[3]]
+    with pytest.raises(DomainTransformationError, match="'petal width' has been transformed"):
+        learner(IRIS)(IRIS.transform(Domain(features)))
+
+
+def test_weights_that_sum_to_one(learner):
+    assert accuracy(learner, make_table(IRIS.X, IRIS.Y, weights=np.full(150, 1 / 150))) > 0.95
+
+
 def test_a_column_of_another_type_is_named(learner):
     model = learner(make_table([[0], [1]] * 5, [0, 1] * 5))
     with pytest.raises(DomainTransformationError, match="'x0'"):

@@ -1,5 +1,6 @@
 """What all estimators share: from scikit-learn's inputs to a `Dataset`, and back."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,10 @@ class TableEstimator(Versioned, BaseEstimator):
         sample_weight : array of shape (n_rows,), optional
             How many rows each row stands for. A row of weight 0 is left out.
         """
-        return self.fit_dataset(*self._read_training_data(X, y, sample_weight))
+        fitted = copy.copy(self)  # so that a refused fit leaves the old model whole
+        fitted.fit_dataset(*fitted._read_training_data(X, y, sample_weight))
+        self.__dict__ = fitted.__getstate__()
+        return self
 
     def fit_dataset(self, data: Dataset, schema: Schema, progress: Progress = no_progress) -> Self:
         """Learn from data that is already coded and checked, reporting to `progress`."""
@@ -65,7 +69,7 @@ class TableEstimator(Versioned, BaseEstimator):
         table = as_table(X, self.categorical_features is not None)
         validate_data(self, table, y, skip_check_array=True)
         labels = _read_labels(y)
-        classes = np.unique(labels if classes is None else classes)
+        classes = np.unique(labels if classes is None else list(classes))
         schema = infer_schema(table, self.categorical_features, classes)
         return _labelled(encode(table, schema), labels, sample_weight, schema), schema
 

@@ -27,6 +27,12 @@ MAX_ROWS_DIVIDED_IN_FULL = 2000
 MIN_FRACTION = 1 / 8  #: of a row that a random tree divides, on larger tables
 
 
+def _as_counts(data: Dataset) -> Dataset:
+    """C4.5 takes weights as numbers of rows. Weights all under 1, as in boosting, are shares."""
+    weights = data.weights
+    return data._replace(weights=weights / weights.mean()) if weights.max() < 1 else data
+
+
 class _C45Options:
     """J48's options, which the single tree and the ensemble share."""
 
@@ -100,7 +106,9 @@ class C45Classifier(_C45Options, TreeClassifier):
         self._check_options()
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
-        forest = grow_forest(data, self._rule(), make_plan(np.zeros(1, np.int64)), 1, progress)
+        forest = grow_forest(
+            _as_counts(data), self._rule(), make_plan(np.zeros(1, np.int64)), 1, progress
+        )
         self._set_forest(forest, self._title(), smoothing=np.ones(data.n_classes) * self.laplace)
 
 
@@ -208,7 +216,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         levels = UNLIMITED if self.split_depth is None else self.split_depth
         plan = make_plan(draw_seeds(self.random_state, self.n_estimators), levels)
         plan.random_levels[0] = 0
-        forest = grow_forest(data, rule, plan, self.n_jobs, progress)
+        forest = grow_forest(_as_counts(data), rule, plan, self.n_jobs, progress)
         majority = self.voting == "majority"
         is_seen = np.bincount(data.y, minlength=data.n_classes) > 0
         smoothing = self.smoothing * is_seen / is_seen.sum() + self.laplace

@@ -20,6 +20,7 @@ from .parallel import count_workers, is_local, run_tasks
 #: A task takes its rows through one tree after another. Few rows stay in the processor's cache,
 #: but a large tree needs many to repay bringing it in.
 _FEWEST_ROWS, _MOST_ROWS = 2048, 32_768
+_FEW_ROWS = 32  #: not worth dealing into tasks
 
 
 class ForestClassifier(ClassifierMixin, TableEstimator):
@@ -64,14 +65,15 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
     def predict_coded(self, X: Floats, progress: Progress = no_progress) -> Floats:
         """Return the probabilities for rows that are already coded and checked."""
         out = np.empty((len(X), self.forest_.n_classes))
-        if len(X) <= vote.BLOCK:
+        if len(X) <= _FEW_ROWS:
             self._predict_rows(X, out, slice(None), progress)
             return out
         steps = 10 * len(X) * self.forest_.n_trees
         n_workers = count_workers(getattr(self, "n_jobs", 1), steps) if is_local() else 1
-        most = min(
-            _MOST_ROWS, max(_FEWEST_ROWS, 2 * len(self.forest_.nodes) // self.forest_.n_trees)
-        )
+        n_nodes = len(self.forest_.nodes) / self.forest_.n_trees
+        most = min(_MOST_ROWS, max(_FEWEST_ROWS, 2 * n_nodes))
+        # Divided rows visit much of each tree, and a task must stay short to be cancelled.
+        most = max(1.0, most / n_nodes ** np.isnan(X[:: len(X) // vote.BLOCK + 1]).mean())
         size = math.ceil(len(X) / n_workers / math.ceil(len(X) / n_workers / most))
         blocks = [slice(start, start + size) for start in range(0, len(X), size)]
         run_tasks(partial(self._predict_rows, X, out), blocks, n_workers, progress)

@@ -18,9 +18,10 @@ from .forest import EnsembleClassifier
 from .growing import grow_forest
 from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_workers, is_local, run_tasks
-from .schema import Schema
+from .schema import Schema, check_weights
 
 _TINY_TABLE = 100
+_SMALLEST_DIVIDED = 1 / 256  #: of a row, in prediction
 
 
 def coverage_probability(n_features: int, n_trees: int) -> float:
@@ -139,8 +140,10 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         """
         if not hasattr(self, "forest_"):
             return self.start_stream(*self._read_training_data(X, y, sample_weight, classes))
-        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+        if classes is not None and not np.array_equal(np.unique(list(classes)), self.classes_):
             raise ValueError(f"classes must stay as in the first batch, {self.classes_.tolist()}.")
+        if not check_weights(sample_weight, len(y)).any():  # nothing to count
+            return self
         return self.add_counts(self._read_more_data(X, y, sample_weight))
 
     def start_stream(self, data: Dataset, schema: Schema, progress: Progress = no_progress) -> Self:
@@ -223,7 +226,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         plan = make_plan(draw_seeds(self.random_state, self.count_trees(n_features)))
         forest = grow_forest(data, rule, plan, self.n_jobs, progress)
         # A new row should meet the training rows that lacked the same values, if there were any.
-        min_fraction = DIVIDE_ONCE if np.isnan(data.X.min()) else 0.0
+        min_fraction = DIVIDE_ONCE if np.isnan(data.X.min()) else _SMALLEST_DIVIDED
         self._set_forest(forest, "Random decision tree", min_fraction=min_fraction, blind=True)
         self.streaming_ = split_pure
 

@@ -5,9 +5,10 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..core.dataset import Dataset, Longs, Progress, no_progress, portion
 from ..core.roughset.automatic import automatic_candidates, typical_deviation
@@ -214,6 +215,17 @@ class ReductSelector(SelectorMixin, TableEstimator):
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         self.reducts_ = self.search(data, progress)
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns; as a data frame if an array would lose nominal ones."""
+        if (
+            isinstance(X, pd.DataFrame)
+            and self.get_support().any()
+            and self.schema_.n_values().any()
+        ):
+            validate_data(self, X, reset=False, skip_check_array=True)
+            return X.loc[:, self.get_support()]
+        return super().transform(X)
 
     def _get_support_mask(self) -> Mask:
         check_is_fitted(self, "reducts_")

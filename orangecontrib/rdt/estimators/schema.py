@@ -90,6 +90,8 @@ def as_table(X: Any, has_nominal: bool) -> Any:
     """Return `X` as a data frame, a sparse matrix or a 2-d array, keeping nominal values."""
     if isinstance(X, pd.DataFrame):
         return X
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "mMU":
+        X = X if X.dtype.kind == "U" and has_nominal else _numbers_in(pd.DataFrame(X))
     if has_nominal and isinstance(X, list | tuple):
         X = np.array(X, dtype=object)  # or NumPy would turn the numbers into text as well
     dtype = None if has_nominal else np.float64
@@ -140,8 +142,7 @@ def encode(table: Any, schema: Schema) -> Any:
         if values is None:
             X[:, i] = _as_numbers(column, schema.features[i])
         else:
-            codes = pd.Index(values, dtype=object).get_indexer(column.astype(object))
-            X[:, i] = np.where(codes < 0, np.nan, codes)
+            X[:, i] = _as_codes(column, values, schema.features[i])
     return X
 
 
@@ -159,9 +160,28 @@ def _column(table: Any, index: int) -> pd.Series:
     return pd.Series(table[:, index])
 
 
+def _numbers_in(frame: pd.DataFrame) -> Floats:
+    return np.column_stack([_as_numbers(column, f"x{i}") for i, column in frame.items()])
+
+
+def _as_codes(column: pd.Series, values: Sequence[Any], name: str) -> Floats:
+    codes = pd.Index(values, dtype=object).get_indexer(column.astype(object))
+    # pandas reads "1" as a number in a file, or a chunk, that happens to hold no other text.
+    kinds = {isinstance(value, str) for value in values}
+    for value in column[codes < 0].dropna().unique():
+        if kinds and isinstance(value, str) not in kinds:
+            raise ValueError(
+                f"Feature '{name}' holds {value!r}, but values like {values[0]!r} in training. "
+                "Read it with the same dtype each time."
+            )
+    return np.where(codes < 0, np.nan, codes)
+
+
 def _as_numbers(column: pd.Series, name: str) -> Any:
     if column.dtype.kind == "M":
-        column = (column - pd.Timestamp(0, tz=column.dt.tz)).dt.total_seconds()
+        column = column - pd.Timestamp(0, tz=column.dt.tz)
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
     try:
         return pd.to_numeric(column).to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:

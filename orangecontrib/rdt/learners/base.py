@@ -38,6 +38,11 @@ class EstimatorLearner(Learner, LearnerScorer):
     def __init__(self, preprocessors: Any = None, **params: Any) -> None:
         super().__init__(preprocessors)
         defaults = self.defaults()
+        if not all(map(callable, self.preprocessors)):
+            raise TypeError(
+                f"preprocessors must be callable, not {preprocessors!r}. "
+                "Give the other parameters by name."
+            )
         if unknown := params.keys() - defaults.keys():
             raise TypeError(
                 f"{type(self).__name__} has no parameter {min(unknown)!r}. "

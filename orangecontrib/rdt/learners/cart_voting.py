@@ -69,17 +69,27 @@ class CARTVotingLearner(EnsembleLearner):
         check_flag("repeat_search", self.repeat_search)
         if isinstance(self.subsets, FeatureSubsets) and self.search is not None:
             data = _as_searched(data, self.subsets)
-        return super().preprocess(data, progress_callback)
+        prepared = super().preprocess(data, progress_callback)
+        if self.search is None and isinstance(self.subsets, FeatureSubsets | list | tuple):
+            for name in (name for subset in self._fixed_subsets() for name in subset):
+                if isinstance(name, str) and name in data.domain and name not in prepared.domain:
+                    raise ValueError(
+                        f"A preprocessor has replaced or removed the feature {name!r}."
+                    )
+        return prepared
+
+    def _fixed_subsets(self) -> list[Any]:
+        return [
+            names_of(subset.features if isinstance(subset, FeatureSubset) else subset)
+            for subset in self.subsets
+        ]
 
     def make_estimator(self, data: Table) -> CARTVotingClassifier:
         estimator: CARTVotingClassifier = super().make_estimator(data)
         if self.subsets is not None and self.search is not None:
             estimator.subsets = self.search.selector()
         elif isinstance(self.subsets, FeatureSubsets | list | tuple):
-            estimator.subsets = [
-                names_of(subset.features if isinstance(subset, FeatureSubset) else subset)
-                for subset in self.subsets
-            ]
+            estimator.subsets = self._fixed_subsets()
         return estimator
 
 

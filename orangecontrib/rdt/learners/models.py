@@ -88,7 +88,10 @@ class ForestModel(Versioned, Model):
 
     def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
         # Orange does not convert between equal domains, though they may code values differently.
-        if same_coding(data.domain.variables, self.domain.variables):
+        ours, theirs = self.domain, data.domain
+        if same_coding(theirs.attributes, ours.attributes) and same_coding(
+            theirs.class_vars, ours.class_vars
+        ):
             return data
         with np.errstate(invalid="ignore"):  # Orange casts missing values to integers
             return convert_table(data, self.original_domain, self.domain)

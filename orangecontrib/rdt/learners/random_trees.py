@@ -1,7 +1,7 @@
 """The learner of random decision trees, and its model, which can go on learning."""
 
 import copy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from Orange.data import Table
@@ -13,30 +13,34 @@ from .tables import labels_of, read_table
 
 
 class RandomDecisionTreeModel(EnsembleModel):
-    """Random decision trees. `updated` and `merged` leave the model as it is."""
+    """Random decision trees. The methods below return new models, and leave this one as it is.
+
+    A fit stops at pure nodes, which new rows may make impure. So they first grow a model that
+    still has its training rows in full, as `partial_fit` would have grown it.
+    """
 
     def updated(self, data: Table) -> Self:
-        """Return a model that has also counted the rows of `data`.
-
-        A fit stops at pure nodes, which new rows may make impure. So a model that still has its
-        training rows is first grown in full, as `partial_fit` would have grown it.
-        """
-        estimator = copy.copy(self.estimator)
-        if self.has_rows and not estimator.streaming_:
-            estimator.start_stream(*read_table(self.data_to_model_domain(self.instances)))
+        """Return a model that has also counted the rows of `data`."""
         self._check_classes(data)
-        batch = self.data_to_model_domain(data)
+        estimator, batch = self._in_full(), self.data_to_model_domain(data)
         if not np.isnan(labels_of(batch)).all():
             estimator.add_counts(read_table(batch)[0])
         return self._with(estimator)
 
     def without_counts(self) -> Self:
         """Return a model with the same tests that has seen no rows, to count a part of the data."""
-        return self._with(self.estimator.without_counts())
+        return self._with(self._in_full().without_counts())
 
     def merged(self, other: "RandomDecisionTreeModel") -> Self:
         """Return a model with the counts of both, whose trees must have the same tests."""
-        return self._with(self.estimator.merged(getattr(other, "estimator", None)))
+        theirs: Any = other._in_full() if isinstance(other, RandomDecisionTreeModel) else other
+        return self._with(self._in_full().merged(theirs))
+
+    def _in_full(self) -> RandomDecisionTreeClassifier:
+        estimator: RandomDecisionTreeClassifier = copy.copy(self.estimator)
+        if self.has_rows and not estimator.streaming_:
+            estimator.start_stream(*read_table(self.data_to_model_domain(self.instances)))
+        return estimator
 
     def _with(self, estimator: RandomDecisionTreeClassifier) -> Self:
         model: Self = self._sibling(type(self), estimator, self.name)

@@ -71,7 +71,7 @@ def convert_table(table: Table, original: Domain, domain: Domain) -> Table:
     given = table.domain
     for variable in original.attributes:
         if variable.name in given and variable.compute_value is None:
-            _check_kind(table, given[variable.name], variable)
+            _check_namesake(table, given[variable.name], variable)
     # Metas stay, since a preprocessor may have derived a feature from one.
     names = {variable.name for variable in original.variables}
     metas = [] if domain is original else [m for m in given.metas if m.name not in names]
@@ -101,13 +101,19 @@ def _check_derived(table: Table, converted: Table) -> None:
         raise DomainTransformationError("The data has none of the model's features.")
 
 
-def _check_kind(table: Table, theirs: Variable, ours: Variable) -> None:
-    """Refuse a column that Orange would silently take as missing because its type differs."""
-    if type(theirs) is type(ours):
+def _check_namesake(table: Table, theirs: Variable, ours: Variable) -> None:
+    """Refuse a column of the right name that Orange would silently take as missing."""
+    if theirs == ours:
         return
     column = table.get_column(theirs)
-    if not (all_nan(column.astype(float)) if theirs.is_primitive() else not column.any()):
+    if all_nan(column.astype(float)) if theirs.is_primitive() else not column.any():
+        return
+    if type(theirs) is type(ours):
         raise DomainTransformationError(
-            f"Column '{ours.name}' is {theirs.TYPE_HEADERS[0]} here, but was "
-            f"{ours.TYPE_HEADERS[0]} in the training data. Change its type in File or Edit Domain."
+            f"Column '{ours.name}' has been transformed here, but was not in the training data. "
+            "Give the model the original column, or train it with the same preprocessor."
         )
+    raise DomainTransformationError(
+        f"Column '{ours.name}' is {theirs.TYPE_HEADERS[0]} here, but was "
+        f"{ours.TYPE_HEADERS[0]} in the training data. Change its type in File or Edit Domain."
+    )
