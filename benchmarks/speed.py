@@ -1,6 +1,7 @@
 """Time our learners beside their fastest peers, in one run and on the same number of threads."""
 
 import argparse
+import warnings
 from collections import defaultdict
 
 import numpy as np
@@ -89,7 +90,7 @@ def reduct(work, threads, quick):
     if len(work.table) > MAX_ROWS_FOR_SLOW_PEERS:
         return
     # Dependency and size stand in the columns for accuracy and nodes.
-    run = time_reduct(work.table, threads, time_limit=20)
+    run = time_reduct(work.table, threads, time_limit=10)
     peer = run.peer if run.peer_finished else f"{run.peer}, stopped early"
     theirs = Fit(run.peer_seconds, 100 * run.peer_dependency, run.peer_size)
     yield "One greedy reduct", Fit(run.seconds, 100 * run.dependency, run.size), {peer: theirs}
@@ -110,6 +111,7 @@ def main():
     parser.add_argument("--generated", nargs="*", type=int, default=[200_000, 1_000_000])
     parser.add_argument("--quick", action="store_true", help="of the forests, time only oneDAL")
     args = parser.parse_args()
+    warnings.filterwarnings("ignore", "The least populated class")
     works = {name: Workload(table) for name, table in tables_from(args).items()}
     for n_rows in args.generated:
         works[f"{n_rows:,} x 30"] = Workload(generated(n_rows), 10 if n_rows < 500_000 else 4)

@@ -34,6 +34,7 @@ from .tree import LEAF, MIXED, Forest, Tree, copy_reachable, counts_at, weigh
 
 #: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
 _PART_NODES = 1 << 18
+_PRUNING_COPIES = 6
 
 
 class Job(NamedTuple):
@@ -85,13 +86,15 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     tests, arena, rows = rule.tests(data), make_arena(data), make_rows(data)
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
+    # Pruning keeps the rows of every node on a path, and the sorted lists need not grow with that.
+    pruning_rows = make_rows(data, _PRUNING_COPIES) if rule.confidence else rows
     at = arena.cursor[0]
     store = _make_store(min(_PART_NODES, 2 * n_rows * n_trees), 0, n_trees, tests, data.n_classes)
     while True:
         status = _grow(arena, rows, features, search, X, data.y, tests, rule, plan, store)
         if status == GROWN:
-            arena, rows = prune_by_errors(
-                arena, rows, data, tests, rule, lambda: progress(at["tree"] / n_trees)
+            arena, pruning_rows = prune_by_errors(
+                arena, pruning_rows, data, tests, rule, lambda: progress(at["tree"] / n_trees)
             )
         elif status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
@@ -252,7 +255,7 @@ def _grow(
             if not has_room(arena, rows, n_branches, end):
                 return OUT_OF_ROOM
             if halved:
-                halve(rows, frame, kind, threshold)
+                halve(rows, frame, kind, threshold, True)
             else:
                 weighted = deal_rows(rows, frame, branches)
             adopt(arena, parent, frame.feature, threshold, kind, branches)

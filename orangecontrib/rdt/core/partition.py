@@ -38,12 +38,12 @@ class Rows(NamedTuple):
     class_weights: Floats  #: 0 between uses
 
 
-def make_rows(data: Dataset) -> Rows:
-    """Return an empty stack with room for all rows."""
+def make_rows(data: Dataset, n_copies: int = 1) -> Rows:
+    """Return an empty stack with room for so many copies of all rows."""
     n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
     return Rows(
-        np.empty(n_rows, np.int64),
-        np.empty(n_rows),
+        np.empty(n_copies * n_rows, np.int64),
+        np.empty(n_copies * n_rows),
         data.weights,
         np.empty(n_rows, np.uint16),
         np.empty(n_rows),
@@ -88,8 +88,8 @@ def is_halved(frame: Record, kind: int) -> bool:
 
 
 @inlined
-def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
-    """Deal whole rows by a binary test, and count the classes that go right, in one pass."""
+def halve(rows: Rows, frame: Record, kind: int, threshold: float, count: bool) -> None:
+    """Deal whole rows by a binary test and, if `count`, tally those that go right, in one pass."""
     entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
     size, n_right, keep_sides = len(entries), 0, frame.sorted
     for i in range(size):
@@ -97,7 +97,8 @@ def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
         side = side_of(kind, threshold, values[i])
         entries[unsigned(i - n_right)] = spare[unsigned(n_right)] = entry
         n_right += side
-        rows.class_sizes[class_of(entry)] += side
+        if count:
+            rows.class_sizes[class_of(entry)] += side
         if keep_sides:
             rows.sides[row_of(entry)] = side
     _copy(spare, entries[size - n_right :])

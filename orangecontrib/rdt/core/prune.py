@@ -19,7 +19,7 @@ from .arena import (
 )
 from .dataset import Dataset, Floats, Ints
 from .jit import helper, kernel
-from .partition import Rows, deal_rows, gather, load_all, route, tally
+from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, route, tally
 from .rule import TOLERANCE, Rule
 from .tree import LEAF, Records, Tree, child_on, children_of, counts_at, weigh
 
@@ -160,14 +160,19 @@ def _prune(
             continue
 
         frame.missing = gather(rows.entries[start:end], data.X[:, node.feature], rows.values)[2]
-        branches = rows.branches[: route(rows, frame, kind, node.threshold, 0.0)]
+        halved, weighted = is_halved(frame, kind), False
+        branches = rows.branches[: 2 if halved else route(rows, frame, kind, node.threshold, 0.0)]
         base = end if step == _VISIT else start
-        if not has_room(arena, rows, len(branches), base + branches[len(branches) - 1].end):
+        n_dealt = size if halved else branches[len(branches) - 1].end
+        if not has_room(arena, rows, len(branches), base + n_dealt):
             return OUT_OF_ROOM
         if step == _VISIT:
             _copy_rows(rows, start, end, frame.weighted)
-        frame.start, frame.end = base, base + size
-        weighted = deal_rows(rows, frame, branches)
+        frame.start, frame.end, frame.sorted = base, base + size, False
+        if halved:
+            halve(rows, frame, kind, node.threshold, False)
+        else:
+            weighted = deal_rows(rows, frame, branches)
         if step == _VISIT:
             # Raised rows may take branches that were empty, so the children are made anew.
             frame.start, frame.end, frame.step = start, end, _COMPARE

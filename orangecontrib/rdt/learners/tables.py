@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from Orange.data import Domain, Table, Variable
+from Orange.data import DiscreteVariable, Domain, Table, Variable
 from Orange.data.table import DomainTransformationError
 from Orange.statistics.util import all_nan
 from scipy import sparse
@@ -31,7 +31,7 @@ def schema_of(domain: Domain) -> Schema:
     features = domain.attributes
     return Schema(
         [variable.name for variable in features],
-        [variable.values if variable.is_discrete else None for variable in features],
+        [v.values if isinstance(v, DiscreteVariable) else None for v in features],
         domain.class_var.values,
     )
 
