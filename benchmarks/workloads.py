@@ -1,5 +1,6 @@
 """Tables to time, and the stopwatch."""
 
+import itertools
 import time
 from functools import cached_property
 
@@ -19,13 +20,16 @@ def generated(n_rows, n_features=30, seed=0):
 
 
 def best_time(function, seconds=0.5):
-    """Return the shortest time of calls made for about `seconds`, and the last result."""
+    """Return the shortest time of calls made for about `seconds`, and the last result.
+
+    A call of under two seconds is made at least twice, since the first may wait for fresh memory.
+    """
     best, end = np.inf, time.perf_counter() + seconds
-    while True:
+    for n_calls in itertools.count(1):
         start = time.perf_counter()
         result = function()
         best = min(best, time.perf_counter() - start)
-        if time.perf_counter() > end:
+        if time.perf_counter() > end and (n_calls > 1 or best > 2):
             return best, result
         del result
 

@@ -47,11 +47,12 @@ def test_random_nodes_take_a_candidate_and_deeper_ones_the_best(ranking):
                 assert own[1] == pytest.approx(c45_reference.best_ratio(table, scored), abs=1e-5)
 
 
-def test_candidates_are_taken_equally_often():
-    learner = RandomC45EnsembleLearner.published(n_estimators=801, n_candidates=4, prune=False)
+@pytest.mark.parametrize("n", [4, 13])
+def test_candidates_are_taken_equally_often(n):
+    learner = RandomC45EnsembleLearner.published(n_estimators=801, n_candidates=n, prune=False)
     roots = Counter(tree.root.attr_idx for tree in learner(HEART).trees[1:])
     scored = c45_reference.scores(HEART, np.ones(len(HEART)))
-    assert set(roots) == set(sorted(scored, key=scored.get)[-4:])
+    assert set(roots) == set(sorted(scored, key=scored.get)[-n:])
     assert chisquare(list(roots.values())).pvalue > 0.01
 
 

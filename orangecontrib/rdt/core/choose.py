@@ -96,7 +96,29 @@ def _rank_candidates(
 
 
 @pasted
-def choose_scored(
+def _any_candidate(
+    search: Search, arena: Arena, rows: Rows, frame: Record, X: Floats, tests: Ints, rule: Rule
+) -> tuple[int, int, int]:
+    """Where every feature with gain is a candidate, draw features and score only those."""
+    draws, n_dead, chosen = search.draws, frame.n_dead, LEAF
+    for i in range(len(draws)):
+        draws[i] = i
+    for i in range(len(draws)):
+        drawn = i + int(uniform(arena.cursor[0]) * (len(draws) - i))
+        draws[i], draws[drawn] = draws[drawn], draws[i]
+        frame.n_dead, frame.sorted = 0, False
+        counts = counts_at(arena.tree, frame.node)
+        score_features(search, rows, frame, counts, draws[i : i + 1], X, tests, rule)
+        if search.scores[draws[i]].gain >= TOLERANCE:
+            chosen = draws[i]
+            break
+    frame.n_dead, frame.sorted = n_dead, False
+    score = search.scores[max(0, chosen)]
+    return chosen, score.low, score.high
+
+
+@pasted
+def _listed_test(
     search: Search,
     arena: Arena,
     rows: Rows,
@@ -106,8 +128,8 @@ def choose_scored(
     tests: Ints,
     rule: Rule,
     at_random: bool,
-) -> tuple[int, float]:
-    """Return the feature and threshold of the best test, or of one among the best."""
+) -> tuple[int, int, int]:
+    """Score every feature, unless the memo knows the node; take the best test or a candidate."""
     key = hash_rows(rows, frame) if rule.n_candidates else 0
     slot, size = key & (len(search.memo) - 1), frame.end - frame.start
     if not rule.n_candidates or search.memo[slot].key != key or search.memo[slot].size != size:
@@ -129,12 +151,32 @@ def choose_scored(
     n_listed = search.memo[slot].n_candidates
     pick = 1 + int(uniform(arena.cursor[0]) * n_listed) if at_random and n_listed else 0
     choice = search.choices[slot, pick]
-    feature = int(choice.feature)
+    return choice.feature, choice.low, choice.high
+
+
+@pasted
+def choose_scored(
+    search: Search,
+    arena: Arena,
+    rows: Rows,
+    frame: Record,
+    features: Ints,
+    X: Floats,
+    tests: Ints,
+    rule: Rule,
+    at_random: bool,
+) -> tuple[int, float]:
+    """Return the feature and threshold of the best test, or of one among the best."""
+    if at_random and rule.n_candidates >= len(tests):
+        feature, low, high = _any_candidate(search, arena, rows, frame, X, tests, rule)
+    else:
+        feature, low, high = _listed_test(
+            search, arena, rows, frame, features, X, tests, rule, at_random
+        )
     if feature == LEAF or tests[feature] != THRESHOLD:
-        return feature, float(choice.low)
-    return feature, threshold_between(
-        search.columns, feature, X[:, feature], choice.low, choice.high, rule.method == C45
-    )
+        return feature, float(low)
+    observed = rule.method == C45
+    return feature, threshold_between(search.columns, feature, X[:, feature], low, high, observed)
 
 
 @inlined

@@ -40,6 +40,7 @@ class Search(NamedTuple):
     memo: Records
     choices: Records  #: memo slots x (the standard test, then the candidates)
     merits: Floats  #: of the candidates
+    draws: Ints  #: the features, for drawing without replacement
 
 
 def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Search:
@@ -71,6 +72,7 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
         np.zeros(n_slots, MEMO),
         np.empty((n_slots, width), CHOICE),
         np.empty(width),
+        np.empty(n_features, np.int32),
     )
 
 
