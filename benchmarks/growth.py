@@ -1,7 +1,9 @@
 """How time and memory grow with the table, and how large the models are."""
 
 import pickle
-import tracemalloc
+import re
+from multiprocessing import get_context
+from pathlib import Path
 
 import numpy as np
 from sklearn.ensemble import ExtraTreesClassifier
@@ -33,17 +35,30 @@ def timings(method, tables):
     return [f"{1000 * base:,.0f}", f"{tall / base:.1f}", f"{wide / base:.1f}"]
 
 
+def _resident(field):
+    status = Path("/proc/self/status").read_text()
+    return 1024 * int(re.search(rf"{field}:\s*(\d+)", status)[1])
+
+
+def peak_memory(name):
+    """Return a fit's peak resident memory beyond its model, over the table's size. Linux only."""
+    table = generated(10 * N_ROWS, N_FEATURES)
+    METHODS[name](table[:500])
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = _resident("VmRSS")
+    forest = METHODS[name](table).estimator.forest_
+    extra = _resident("VmHWM") - before - forest.n_bytes
+    return f"{extra / table.X.nbytes:.1f}", f"{forest.n_bytes / len(forest.nodes):.0f}"
+
+
 def main():
     tables, rows = three_sizes(N_ROWS), []
     tall = tables[1]
     for name, learner in METHODS.items():
         learner(tall[:500])
         times = timings(learner, tables)
-        tracemalloc.start()
-        forest = learner(tall).estimator.forest_
-        extra = (tracemalloc.get_traced_memory()[1] - forest.n_bytes) / tall.X.nbytes
-        tracemalloc.stop()
-        rows.append([name, *times, f"{extra:.1f}", f"{forest.n_bytes / len(forest.nodes):.0f}"])
+        with get_context("spawn").Pool(1) as fresh_process:
+            rows.append([name, *times, *fresh_process.apply(peak_memory, [name])])
     growth = ["ms", "10x rows", "10x features"]
     print_table([f"{N_ROWS:,} x {N_FEATURES}", *growth, "Peak / table", "Bytes a node"], rows)
     peer = ExtraTreesClassifier(2).fit(tall.X, tall.Y)
