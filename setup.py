@@ -34,7 +34,7 @@ setup(
         "dask": DASK,
         "test": [*GUI, *DASK, "pytest", "pytest-xdist", "orange3-explain", "markdown-it-py"],
         "lint": ["ruff", "mypy"],
-        "bench": ["matplotlib", "ydf", "scikit-learn-intelex"],
+        "bench": ["matplotlib", "liac-arff", "ydf", "scikit-learn-intelex"],
     },
     entry_points={
         "orange3.addon": ["rdt = orangecontrib.rdt"],

@@ -124,6 +124,7 @@ def reducts(figure, tables, n_seeds):
     axes.bar_label(axes.barh(list(columns)[1:], leads, color=["C1", "C0"]), fmt="%.2f")
     axes.axvline(4.93, color="grey", linestyle="--", label="The paper's claim")
     axes.set(xlabel="Mean accuracy above CART on all features (points)")
+    axes.margins(x=0.1)
     axes.invert_yaxis()
     axes.legend()
 

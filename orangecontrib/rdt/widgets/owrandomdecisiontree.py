@@ -111,6 +111,7 @@ class OWRandomDecisionTree(EnsembleWidget):
         return [
             ("Features, k", f"{k:,}"),
             ("Trees, N", f"{n_trees:,}"),
+            ("Automatic depth, k/2", f"{automatic_depth(k):,}"),
             ("On a path", path),
             ("p(k, N)", "above 0.9999" if p > 0.9999 and k > 1 else f"{p:.4f}"),
         ]
