@@ -41,6 +41,7 @@ def test_without_qt_the_table_is_printed_with_the_cause(tmp_path):
 
 
 def test_the_canvas_gets_a_copy_of_the_tour_and_finding_widgets_compiles_nothing(tmp_path):
+    pytest.importorskip("AnyQt.QtWebEngineWidgets", exc_type=ImportError)
     code = """
 import pkgutil, sys, types
 from pathlib import Path
