@@ -101,3 +101,11 @@ def test_the_learner_can_be_rebuilt_copied_and_saved():
 
 def test_the_defaults_cope_with_titanic():
     assert accuracy(Table("titanic"), CARTVotingLearner()) >= 0.775
+
+
+def test_unusable_fixed_subsets_are_refused_with_the_cause():
+    heart = Table("heart_disease")
+    with pytest.raises(ValueError, match="a list of features per tree"):
+        CARTVotingLearner([0, 1])(heart)
+    with pytest.raises(ValueError, match="preprocessor .* 'chest pain'"):
+        CARTVotingLearner([["age", "chest pain"]], preprocessors=[Continuize()])(heart)

@@ -126,3 +126,11 @@ def test_laplace_smoothing():
     table = make_table([[0]] * 6 + [[1]] * 4, [0] * 6 + [1] * 4, n_values=[3])
     probabilities = C45Learner(laplace=True)(table).predict(np.array([[0], [2], [np.nan]]))
     np.testing.assert_allclose(probabilities[:, 0], [7 / 8, 7 / 12, 0.6 * 7 / 8 + 0.4 / 6])
+
+
+def test_without_subtree_raising_pruning_only_cuts():
+    def paths(**options):
+        return {path for _, path, _ in routed(C45Learner(**options)(HEART[::2]), HEART[::2])}
+
+    assert paths(subtree_raising=False) < paths(prune=False)
+    assert not paths() <= paths(prune=False)

@@ -71,11 +71,11 @@ class CARTVotingLearner(EnsembleLearner):
             data = _as_searched(data, self.subsets)
         prepared = super().preprocess(data, progress_callback)
         if self.search is None and isinstance(self.subsets, FeatureSubsets | list | tuple):
-            for name in (name for subset in self._fixed_subsets() for name in subset):
-                if isinstance(name, str) and name in data.domain and name not in prepared.domain:
-                    raise ValueError(
-                        f"A preprocessor has replaced or removed the feature {name!r}."
-                    )
+            lost = [v.name for v in data.domain.attributes if v.name not in prepared.domain]
+            # Anything but a list is left for the estimator to refuse.
+            lists = [subset for subset in self._fixed_subsets() if isinstance(subset, list)]
+            if used := [name for subset in lists for name in subset if name in lost]:
+                raise ValueError(f"A preprocessor has replaced or removed the feature {used[0]!r}.")
         return prepared
 
     def _fixed_subsets(self) -> list[Any]:
