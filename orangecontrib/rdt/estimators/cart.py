@@ -127,7 +127,10 @@ class CARTClassifier(TreeClassifier):
         forest, (self.ccp_alpha_,) = self.grow(
             data, np.ones((1, data.X.shape[1]), bool), 1, progress
         )
-        self._set_forest(forest, f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree")
+        self._set_forest(forest, self._title())
+
+    def _title(self) -> str:
+        return f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
 
     def _rule(self, data: Dataset) -> Rule:
         unit = data.unit

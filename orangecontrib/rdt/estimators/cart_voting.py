@@ -127,7 +127,7 @@ class CARTVotingClassifier(EnsembleClassifier):
         elif self.weighting == "inverse_error":
             weights = _inverse_errors(forest, data)
         self.subsets_, self.n_subsets_found_ = list(distinct.values()), len(found)
-        title = f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
+        title = self._cart()._title()
         self._set_forest(forest, title, weights, majority=self.voting == "majority")
 
     def _grow(self, data: Dataset, allowed: NDArray[np.bool_], progress: Progress) -> Forest:

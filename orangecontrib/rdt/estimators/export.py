@@ -72,7 +72,6 @@ class Branch(NamedTuple):
     """An edge of a tree."""
 
     condition: Condition
-    parent: int
     child: int | None  #: None if no training row took it
 
 
@@ -94,7 +93,7 @@ def branches_of(
     else:
         numbers = range(len(schema.values[feature] or ())) if empty_too else children
         conditions = {number: Condition(feature, equal=number) for number in numbers}
-    return [Branch(test, parent, children.get(number)) for number, test in conditions.items()]
+    return [Branch(test, children.get(number)) for number, test in conditions.items()]
 
 
 def merge_path(path: list[Condition]) -> tuple[Condition, ...]:
@@ -145,9 +144,10 @@ def _walk(
     tree: Tree, tests: Ints, schema: Schema
 ) -> Iterator[tuple[int, Branch | None, _Leaf | None]]:
     """Yield the branches depth first, each with the leaf that it ends in, if any."""
-    waiting = [(0, branch, _leaf(tree, 0)) for branch in branches_of(tree, tests, schema, 0)[::-1]]
+    root = _leaf(tree, 0)
+    waiting = [(0, branch, root) for branch in branches_of(tree, tests, schema, 0)[::-1]]
     if not waiting:
-        yield 0, None, _leaf(tree, 0)
+        yield 0, None, root
     while waiting:
         depth, branch, inherited = waiting.pop()
         leaf, below = inherited._replace(weight=0.0), []

@@ -15,7 +15,7 @@ from ..core.measures import count_empty_branches, feature_importances, shape_of
 from ..core.tree import Forest, Tree
 from .base import TableEstimator
 from .export import LeafRule, NumberWriter, tree_rules, tree_text, write_number
-from .parallel import count_workers, is_local, run_tasks
+from .parallel import count_threads, run_tasks
 
 #: A task takes its rows through one tree after another. Few rows stay in the processor's cache,
 #: but a large tree needs many to repay bringing it in.
@@ -69,7 +69,7 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
             self._predict_rows(X, out, slice(None), progress)
             return out
         steps = 10 * len(X) * self.forest_.n_trees
-        n_workers = count_workers(getattr(self, "n_jobs", 1), steps) if is_local() else 1
+        n_workers = count_threads(getattr(self, "n_jobs", 1), steps)
         n_nodes = len(self.forest_.nodes) / self.forest_.n_trees
         most = min(_MOST_ROWS, max(_FEWEST_ROWS, 2 * n_nodes))
         # Divided rows visit much of each tree, and a task must stay short to be cancelled.

@@ -40,6 +40,11 @@ def count_workers(n_jobs: int | None, steps: float) -> int:
     return int(backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs))
 
 
+def count_threads(n_jobs: int | None, steps: float) -> int:
+    """Do as `count_workers` for work that must stay in this process."""
+    return count_workers(n_jobs, steps) if is_local() else 1
+
+
 def run_tasks(
     function: Callable[[Task, Progress], Result],
     tasks: Sequence[Task],

@@ -2,13 +2,14 @@
 
 import copy
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.dataset import Dataset, Progress, no_progress, portion
+from ..core.dataset import Dataset, Floats, Progress, no_progress, portion
 from ..core.grow import make_plan
 from ..core.recount import count_rows
 from ..core.rule import DIVIDE_ONCE, RANDOM, UNLIMITED, Rule
@@ -17,7 +18,7 @@ from .checks import check_flag, check_integer, check_n_jobs, check_number, check
 from .forest import EnsembleClassifier
 from .growing import grow_forest
 from .limits import MAX_MEMBERS, TooLargeError
-from .parallel import count_workers, is_local, run_tasks
+from .parallel import count_threads, run_tasks
 from .schema import Schema, check_weights
 
 _TINY_TABLE = 100
@@ -159,7 +160,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     def add_counts(self, data: Dataset, progress: Progress = no_progress) -> Self:
         """Do what a later `partial_fit` does, on data that is already coded and checked."""
         n_trees = self.forest_.n_trees
-        n_workers = count_workers(self.n_jobs, 20 * n_trees * len(data.y)) if is_local() else 1
+        n_workers = count_threads(self.n_jobs, 20 * n_trees * len(data.y))
         count = partial(_with_rows, self.forest_, data)
         self.forest_ = join(run_tasks(count, range(n_trees), n_workers, progress))
         return self
@@ -167,12 +168,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     def without_counts(self) -> Self:
         """Return a model with the same tests that has seen no rows, to count a part of the data."""
         check_is_fitted(self, "forest_")
-        forest, blank = self.forest_, copy.copy(self)
-        parts = []
-        for tree in map(forest.tree, range(forest.n_trees)):
-            parts.append(forest.holding(with_class_weights(tree, np.zeros((len(tree.nodes), 1)))))
-        blank.forest_ = join(parts)
-        return blank
+        return self._recounted(lambda i: np.zeros((len(self.forest_.tree(i).nodes), 1)))
 
     def merged(self, other: "RandomDecisionTreeClassifier") -> Self:
         """Return a model with the counts of both, whose trees must have the same tests."""
@@ -182,12 +178,17 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
                 "Only models with the same tree structures, features and classes can be merged. "
                 "Start each from without_counts() of one model."
             )
-        forest, parts, both = self.forest_, [], copy.copy(self)
-        for i in range(forest.n_trees):
-            ours, theirs = (class_weights(f.tree(i), f.n_classes) for f in (forest, other.forest_))
-            parts.append(forest.holding(with_class_weights(forest.tree(i), ours + theirs)))
-        both.forest_ = join(parts)
-        return both
+        ours, theirs, n_classes = self.forest_.tree, other.forest_.tree, self.forest_.n_classes
+        return self._recounted(
+            lambda i: class_weights(ours(i), n_classes) + class_weights(theirs(i), n_classes)
+        )
+
+    def _recounted(self, weights_of: Callable[[int], Floats]) -> Self:
+        """Return a model with the same tests, and `weights_of(i)` as the counts of tree i."""
+        forest, model = self.forest_, copy.copy(self)
+        trees = (with_class_weights(forest.tree(i), weights_of(i)) for i in range(forest.n_trees))
+        model.forest_ = join([forest.holding(tree) for tree in trees])
+        return model
 
     def _has_tests_of(self, other: "RandomDecisionTreeClassifier") -> bool:
         check_is_fitted(other, "forest_")

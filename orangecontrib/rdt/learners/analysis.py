@@ -80,16 +80,11 @@ def describe_members(model: EnsembleModel, progress: Progress = no_progress) -> 
     return members
 
 
-def _probabilities(model: EnsembleModel, index: int, X: Floats) -> Floats:
-    """Return one member's class probabilities for coded rows."""
-    return np.asarray(model.estimator.member(index).predict_coded(X))
-
-
 def votes_on_row(model: EnsembleModel, row: Table, progress: Progress = no_progress) -> Longs:
     """Return the class that each member chooses for a table's only row."""
     X, votes = model.coded_rows(row), np.empty(len(model.weights), np.int64)
-    for index in range(len(votes)):
-        [votes[index]] = vote.winners(_probabilities(model, index, X))
+    for index, member in enumerate(model.estimator.estimators_):
+        [votes[index]] = vote.winners(member.predict_coded(X))
         progress(index / len(votes))
     return votes
 
@@ -111,7 +106,7 @@ def poll(model: EnsembleModel, data: Table, progress: Progress = no_progress) ->
     check_memory(32 * len(data) * n_classes, "Counting the votes", "Take a sample of the rows")
     X, labels = model.coded_rows(data), _labels(model, data)
     weights = check_weights(np.ravel(data.W) if data.has_weights() else None, len(data))
-    tally = _Tally(n_trees, n_classes)
+    tally, members = _Tally(n_trees, n_classes), model.estimator.estimators_
     weights[labels == _UNKNOWN] = 0
     shares, predictions = np.zeros((len(X), n_classes)), np.empty(len(X), np.int64)
     size = max(256, _CELLS_PER_BLOCK // n_classes)
@@ -122,7 +117,7 @@ def poll(model: EnsembleModel, data: Table, progress: Progress = no_progress) ->
         sums = shares[rows] if model.estimator.majority_ else means
         paired = []
         for index, weight in enumerate(model.weights):
-            probabilities = _probabilities(model, index, block)
+            probabilities = members[index].predict_coded(block)
             votes = vote.winners(probabilities)
             shares[rows][np.arange(len(block)), votes] += weight
             means += weight * probabilities

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.dataset import Floats
-from ..core.tree import LEAF, count_owners
+from ..core.tree import count_owners
 from ..core.vote import winners
 from .view import MAX_DRAWN_DEPTH, TreeView
 
@@ -71,10 +71,8 @@ class Thumbnail:
     def _opened(self, group: list[int]) -> list[int]:
         """Return several siblings as they are, and a single node as its children that hold rows."""
         while len(group) == 1:
-            threshold, feature, first = self._view.tree.nodes.item(group[0])
-            if feature == LEAF:
-                return []
-            n_children = int(self._view.tree.details["n_children"][group[0]])
+            tree = self._view.tree
+            first, n_children = tree.nodes["child"][group[0]], tree.details["n_children"][group[0]]
             group = [child for child in range(first, first + n_children) if self._weights[child]]
         return group
 

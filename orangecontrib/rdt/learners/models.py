@@ -120,12 +120,6 @@ class ForestModel(Versioned, Model):
         is_preprocessed = self.original_domain is not self.domain
         return domain, without_metas(self.original_domain) if is_preprocessed else domain
 
-    def _sibling(self, kind: type["ForestModel"], estimator: Any, name: str) -> Any:
-        """Return a model of the same features and classes that has no rows."""
-        model = kind(estimator, *self._domains_without_metas())
-        model.name, model.used_vals = name, self.used_vals
-        return model
-
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"
 

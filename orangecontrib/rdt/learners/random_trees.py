@@ -43,7 +43,8 @@ class RandomDecisionTreeModel(EnsembleModel):
         return estimator
 
     def _with(self, estimator: RandomDecisionTreeClassifier) -> Self:
-        model: Self = self._sibling(type(self), estimator, self.name)
+        model = type(self)(estimator, *self._domains_without_metas())
+        model.name, model.used_vals = self.name, self.used_vals
         return model
 
     def _check_classes(self, data: Table) -> None:

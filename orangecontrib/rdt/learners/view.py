@@ -118,7 +118,7 @@ class ViewNode(Node):
         edges = branches_of(view.tree, view.tests, view.schema, self.index, empty_too=False)
         return [
             ViewNode(view, child, self, condition)
-            for condition, _, child in edges
+            for condition, child in edges
             if child and n_counts[child]
         ]
 
