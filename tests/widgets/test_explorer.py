@@ -13,8 +13,8 @@ from orangecontrib.rdt.learners import (
     CARTVotingLearner,
     RandomC45EnsembleLearner,
     RandomDecisionTreeLearner,
+    view,
 )
-from orangecontrib.rdt.widgets.common import trees
 from orangecontrib.rdt.widgets.owensembleexplorer import OWEnsembleExplorer
 
 from .reading import cells, save_images, ticks
@@ -88,12 +88,13 @@ class TestExplorer(WidgetTest):
         self.assertIs(self.output("tree"), self.model.trees[4])
 
     def test_a_large_member_waits_for_the_button(self):
-        with patch.object(trees, "MAX_VIEWER_NODES", 3):
+        with patch.object(view, "MAX_DRAWN_NODES", 3):
             self.explore(self.model)
         self.assertIsNone(self.output("tree"))
         self.assertTrue(self.widget.Warning.large_tree.is_shown())
         self.widget.tree_sender.click()
-        self.assertIs(self.output("tree"), self.model.trees[0])
+        self.assertIs(self.output("tree").estimator, self.model.trees[0].estimator)
+        self.assertTrue(self.output("tree").is_drawn_whole)
 
     def test_it_says_when_the_rows_were_trained_on(self):
         widget = self.widget

@@ -2,6 +2,8 @@
 
 import ast
 import pickle
+import threading
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -13,7 +15,7 @@ from Orange.widgets.tests.base import ParameterMapping
 from orangewidget.utils.signals import summarize
 from orangewidget.workflow.widgetsscheme import user_message_from_state
 
-from orangecontrib.rdt.learners import C45Learner, ReductSearch
+from orangecontrib.rdt.learners import C45Learner, ReductSearch, TreeModel, view
 from orangecontrib.rdt.widgets.common import trees
 from orangecontrib.rdt.widgets.common.compiling import rehearsal
 from orangecontrib.rdt.widgets.common.controls import Flag, Number
@@ -24,7 +26,7 @@ from orangecontrib.rdt.widgets.owcartvoting import OWCARTVoting
 from orangecontrib.rdt.widgets.owrandomc45ensemble import OWRandomC45Ensemble
 from orangecontrib.rdt.widgets.owrandomdecisiontree import OWRandomDecisionTree
 
-from .support import noise, rendered, report_of, settle, shown
+from .support import PATIENCE_SECONDS, noise, rendered, report_of, settle, shown, wait_until
 
 IRIS, HEART = Table("iris"), Table("heart_disease")
 AWKWARD = '<b>a & "b", 温度</b>'
@@ -181,6 +183,10 @@ class LearnerWidgetTests(base.WidgetLearnerTestMixin):
         assert self.output("model") not in (None, before)
 
 
+def n_drawn(node):
+    return 1 + sum(map(n_drawn, node.children))
+
+
 class TreeWidgetTests(LearnerWidgetTests):
     def test_text_is_shown_copied_and_reported(self):
         self.give(awkward_table())
@@ -204,14 +210,42 @@ class TreeWidgetTests(LearnerWidgetTests):
         self.widget.tree_text.copy_button.click()
         assert QApplication.clipboard().text() == text
 
-    def test_a_large_tree_is_sent_with_a_warning_and_its_rules_on_demand(self):
-        with patch.multiple(trees, MAX_VIEWER_NODES=5, MAX_EAGER_RULES=5):
+    def test_a_large_tree_is_sent_folded_until_a_click(self):
+        with patch.object(view, "MAX_DRAWN_NODES", 5):
             self.give(HEART)
-        assert self.widget.Warning.large_tree.is_shown()
-        assert len(self.output("rules")) == self.output("model").leaf_count()
+            model = self.output("model")
+            assert model is self.widget.model and self.widget.Information.large_tree.is_shown()
+            assert n_drawn(model.root) <= 5
+            self.widget.tree_sender.click()
+            whole = self.output("model")
+            assert n_drawn(whole.root) == model.node_count() and whole.instances is HEART
+        assert not self.widget.Information.large_tree.is_shown()
+        np.testing.assert_array_equal(whole(HEART, 1), model(HEART, 1))
+
+    def test_many_rules_follow_the_model_from_the_background(self):
+        may_write, threads, write = threading.Event(), [], TreeModel.rules
+
+        def rules(model, progress):
+            threads.append(threading.current_thread())
+            may_write.wait(PATIENCE_SECONDS)
+            return write(model, progress)
+
+        self.give(IRIS)
+        with patch.object(trees, "MAX_AWAITED_RULES", 1), patch.object(TreeModel, "rules", rules):
+            try:
+                self.widget.set_data(HEART)
+                self.widget.handleNewSignals()
+                wait_until(lambda: threads and not self.widget.isInvalidated())
+                sent = partial(self.get_output, widget=self.widget)
+                assert sent(self.widget.Outputs.model).instances is HEART
+                assert sent(self.widget.Outputs.rules) is None
+            finally:
+                may_write.set()
+            assert len(self.output("rules")) == self.output("model").leaf_count()
+        assert threading.main_thread() not in threads
 
     def test_a_huge_tree_is_not_written(self):
-        with patch.object(trees, "MAX_WRITTEN_LEAVES", 5):
+        with patch.multiple(trees, MAX_AWAITED_RULES=2, MAX_WRITTEN_LEAVES=5):
             self.give(HEART)
         assert "too large" in self.widget.tree_text.view.toPlainText()
         assert self.output("rules") is None and self.widget.Information.no_rules.is_shown()
@@ -253,11 +287,13 @@ class EnsembleWidgetTests(LearnerWidgetTests):
         assert self.output("tree") is self.output("model").trees[-1]
 
     def test_a_large_member_waits_for_a_click(self):
-        with patch.object(trees, "MAX_VIEWER_NODES", 5):
+        with patch.object(view, "MAX_DRAWN_NODES", 5):
             self.give(HEART)
             assert self.output("tree") is None and self.widget.Warning.large_tree.is_shown()
             self.widget.tree_sender.click()
-        assert self.output("tree") is self.output("model").trees[0]
+            member = self.output("model").trees[0]
+            assert str(self.output("tree")) == str(member)
+            assert n_drawn(self.output("tree").root) == member.node_count() > n_drawn(member.root)
         assert not self.widget.Warning.large_tree.is_shown()
 
     def test_saved_outputs_hold_no_metas(self):

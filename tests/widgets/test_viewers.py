@@ -3,6 +3,8 @@
 import copy
 import io
 import pickle
+import re
+from unittest.mock import patch
 
 import joblib
 import numpy as np
@@ -19,6 +21,7 @@ from orangecontrib.rdt.learners import (
     CARTLearner,
     RandomC45EnsembleLearner,
     RandomDecisionTreeLearner,
+    view,
 )
 from orangecontrib.rdt.learners.forest_view import MAX_THUMBNAIL_NODES
 from orangecontrib.rdt.learners.view import MAX_DRAWN_DEPTH
@@ -160,6 +163,25 @@ class TestTrees(ViewerTest):
         self.assertEqual(len(self.select(cut)), reaching(model, cut.node_inst).sum())
         deepest = max(len(model.path(data[row : row + 1])) for row in (0, 599))
         self.assertEqual(deepest, model.depth() + 1)
+
+    def test_a_tree_too_large_to_draw_has_its_lightest_subtrees_folded(self):
+        data = Table("heart_disease")
+        for learner in C45Learner(), CARTLearner():
+            model = learner(data)
+            with patch.object(view, "MAX_DRAWN_NODES", 15):
+                items = self.draw(model)
+                self.assertEqual(len(self.draw(reloaded(model.drawn_whole()))), len(items))
+                self.assertEqual(len(self.draw(model.drawn_whole())), model.node_count())
+                items = self.draw(model)
+            self.assertIn(len(items), (14, 15))
+            counts = [re.search(r"(\d+) more nodes", item.toPlainText()) for item in items]
+            n_hidden = sum(int(count[1]) for count in counts if count)
+            self.assertEqual(len(items) + n_hidden, model.node_count())
+            folded = [item for item, count in zip(items, counts, strict=True) if count]
+            for item in folded:
+                self.assertEqual(len(self.select(item)), reaching(model, item.node_inst).sum())
+        opened = [item.node_inst.value.sum() for item in items if item.branches]
+        self.assertGreaterEqual(min(opened), max(item.node_inst.value.sum() for item in folded))
 
     def test_streamed_and_empty_models(self):
         zoo = Table("zoo")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.dataset import Ints
 from ..core.rule import TOLERANCE
-from ..core.tree import EQUALS, LEAF, THRESHOLD, Tree
+from ..core.tree import EQUALS, LEAF, THRESHOLD, Records, Tree
 from ..core.vote import TIE
 from .schema import Schema
 
@@ -34,11 +34,9 @@ class Condition(NamedTuple):
         """Return the condition that holds where both do."""
         if deeper.equal is not None:
             return deeper
-        return self._replace(
-            above=max(self.above, deeper.above),
-            up_to=min(self.up_to, deeper.up_to),
-            excluded=tuple(sorted(self.excluded + deeper.excluded)),
-        )
+        above, up_to = max(self.above, deeper.above), min(self.up_to, deeper.up_to)
+        excluded = tuple(sorted(self.excluded + deeper.excluded))
+        return Condition(self.feature, above, up_to, self.equal, excluded)
 
     def comparison(self, schema: Schema, write: NumberWriter = write_number) -> str:
         """Return the text that follows the feature's name. A range gives only its upper end."""
@@ -79,12 +77,12 @@ def branches_of(
     tree: Tree, tests: Ints, schema: Schema, parent: int, empty_too: bool = True
 ) -> list[Branch]:
     """Return the branches of a node in declared order."""
-    threshold, feature, first = tree.nodes[parent].item()
+    threshold, feature, first = tree.nodes.item(parent)
     if feature == LEAF:
         return []
     kind = int(tests[feature])
-    taken = tree.details["branch"][first : first + tree.details["n_children"][parent]]
-    children = {number: first + i for i, number in enumerate(taken.tolist())}
+    taken = tree.details["branch"][first : first + tree.details["n_children"].item(parent)]
+    children = {number: child for child, number in enumerate(taken.tolist(), first)}
     if kind == THRESHOLD:
         conditions = {0: Condition(feature, up_to=threshold), 1: Condition(feature, threshold)}
     elif kind == EQUALS:
@@ -96,13 +94,25 @@ def branches_of(
     return [Branch(test, children.get(number)) for number, test in conditions.items()]
 
 
-def merge_path(path: list[Condition]) -> tuple[Condition, ...]:
-    """Return one condition for each feature on a path from the root."""
-    merged: dict[int, Condition] = {}
-    for condition in path:
-        earlier = merged.get(condition.feature)
-        merged[condition.feature] = earlier.merged(condition) if earlier else condition
-    return tuple(merged.values())
+def counts_of(tree: Tree, node: int) -> Records:
+    """Return the weight and label of each class that is present in a node."""
+    *_, first, n_counts = tree.details.item(node)
+    return tree.counts[first : first + n_counts]
+
+
+class Path(NamedTuple):
+    """The way from the root to a node, as one condition and its text for each feature tested."""
+
+    conditions: dict[int, Condition]
+    texts: dict[int, str]
+
+    def extended(self, condition: Condition, schema: Schema, write: NumberWriter) -> "Path":
+        """Return the way to a child. Only the one text that changes is written."""
+        feature = condition.feature
+        if earlier := self.conditions.get(feature):
+            condition = earlier.merged(condition)
+        text = condition.text(schema, write)
+        return Path(self.conditions | {feature: condition}, self.texts | {feature: text})
 
 
 def tree_text(tree: Tree, tests: Ints, schema: Schema, title: str, write: NumberWriter) -> str:
@@ -123,15 +133,18 @@ def tree_text(tree: Tree, tests: Ints, schema: Schema, title: str, write: Number
 
 def tree_rules(tree: Tree, tests: Ints, schema: Schema, write: NumberWriter) -> list[LeafRule]:
     """Return a rule for each leaf, in the order of the text."""
-    rules, merged = [], [merge_path([])]
+    return list(iter_rules(tree, tests, schema, write))
+
+
+def iter_rules(tree: Tree, tests: Ints, schema: Schema, write: NumberWriter) -> Iterator[LeafRule]:
+    """Yield the rules of `tree_rules` one by one."""
+    paths = [Path({}, {})]
     for depth, branch, leaf in _walk(tree, tests, schema):
-        conditions = merge_path([*merged[depth], branch.condition]) if branch else ()
-        merged[depth + 1 :] = [conditions]
+        path = paths[depth].extended(branch.condition, schema, write) if branch else paths[0]
+        paths[depth + 1 :] = [path]
         if leaf:
-            text = " AND ".join(test.text(schema, write) for test in conditions) or "TRUE"
-            label = schema.classes[leaf.label]
-            rules.append(LeafRule(text, conditions, label, leaf.weight, leaf.confidence))
-    return rules
+            text, label = " AND ".join(path.texts.values()) or "TRUE", schema.classes[leaf.label]
+            yield LeafRule(text, (*path.conditions.values(),), label, leaf.weight, leaf.confidence)
 
 
 class _Leaf(NamedTuple):
@@ -144,24 +157,26 @@ def _walk(
     tree: Tree, tests: Ints, schema: Schema
 ) -> Iterator[tuple[int, Branch | None, _Leaf | None]]:
     """Yield the branches depth first, each with the leaf that it ends in, if any."""
-    root = _leaf(tree, 0)
-    waiting = [(0, branch, root) for branch in branches_of(tree, tests, schema, 0)[::-1]]
+    waiting = [(0, 0, branch) for branch in branches_of(tree, tests, schema, 0)[::-1]]
     if not waiting:
-        yield 0, None, root
+        yield 0, None, _leaf(tree, 0)
+    n_counts = tree.details["n_counts"]
     while waiting:
-        depth, branch, inherited = waiting.pop()
-        leaf, below = inherited._replace(weight=0.0), []
-        if branch.child is not None:
-            own = _leaf(tree, branch.child)
-            leaf = own if own.weight else leaf
-            below = branches_of(tree, tests, schema, branch.child)
-        yield depth, branch, None if below else leaf
-        waiting += [(depth + 1, deeper, leaf) for deeper in below[::-1]]
+        # `reached` is the nearest node above that holds rows. An empty branch takes its class.
+        depth, reached, branch = waiting.pop()
+        child, is_empty = branch.child, True
+        if child is not None:
+            reached, is_empty = (child, False) if n_counts.item(child) else (reached, True)
+            if below := branches_of(tree, tests, schema, child):
+                yield depth, branch, None
+                waiting += [(depth + 1, reached, deeper) for deeper in below[::-1]]
+                continue
+        leaf = _leaf(tree, reached)
+        yield depth, branch, leaf._replace(weight=0.0) if is_empty else leaf
 
 
 def _leaf(tree: Tree, node: int) -> _Leaf:
-    *_, first, n_counts = tree.details[node].item()
-    counts = tree.counts[first : first + n_counts].tolist()
+    counts = counts_of(tree, node).tolist()
     if not counts:
         return _Leaf(0, 0.0, 0.0)
     total, heaviest = sum(weight for weight, _ in counts), max(counts)[0]

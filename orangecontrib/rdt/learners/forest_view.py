@@ -71,9 +71,7 @@ class Thumbnail:
     def _opened(self, group: list[int]) -> list[int]:
         """Return several siblings as they are, and a single node as its children that hold rows."""
         while len(group) == 1:
-            tree = self._view.tree
-            first, n_children = tree.nodes["child"][group[0]], tree.details["n_children"][group[0]]
-            group = [child for child in range(first, first + n_children) if self._weights[child]]
+            group = self._view.children_of(group[0])
         return group
 
     @cached_property

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from Orange import base
@@ -16,9 +16,9 @@ from Orange.data import (
     Table,
 )
 
-from ..core.dataset import Floats, Longs, no_progress
+from ..core.dataset import Floats, Longs, Progress, no_progress
 from ..core.vote import winners
-from ..estimators.export import write_number
+from ..estimators.export import iter_rules, write_number
 from ..estimators.saving import Versioned
 from ..estimators.schema import finite_matrix
 from .forest_view import SklStandIn
@@ -130,6 +130,9 @@ _PLACEHOLDER = "Stands for rows that were not saved"
 class TreeModel(ForestModel, base.TreeModel):
     """One tree. Tree Viewer and Pythagorean Tree accept it."""
 
+    #: Otherwise the viewers get at most `MAX_DRAWN_NODES` nodes. It is not saved.
+    is_drawn_whole = False
+
     def __init__(self, estimator: Any, domain: Domain, original_domain: Domain | None = None):
         super().__init__(estimator, viewable(domain), original_domain)
 
@@ -140,6 +143,13 @@ class TreeModel(ForestModel, base.TreeModel):
     def view(self) -> TreeView:
         """The tree as Orange's viewers walk it."""
         return TreeView(self)
+
+    def drawn_whole(self) -> Self:
+        """Return this tree as a model that the viewers draw with all its nodes, however slowly."""
+        whole = object.__new__(type(self))  # `copy` would drop the rows, as saving does
+        whole.__dict__.update(self.__dict__, is_drawn_whole=True)
+        whole.__dict__.pop("view", None)
+        return whole
 
     @property
     def root(self) -> ViewNode:
@@ -160,7 +170,7 @@ class TreeModel(ForestModel, base.TreeModel):
     def rule(self, node: ViewNode) -> list[str]:
         """Return the conditions that lead to `node`, for the viewers' tooltips."""
         # The viewers escape "<" and ">", but not "&".
-        return [condition.replace("&", "&amp;") for condition in node.view.rule(node)]
+        return [condition.replace("&", "&amp;") for condition in node.path.texts.values()]
 
     def get_indices(self, nodes: Sequence[ViewNode]) -> Longs | None:
         """Return the rows of `instances` that reach any of `nodes`, whole or in part."""
@@ -183,19 +193,24 @@ class TreeModel(ForestModel, base.TreeModel):
             return str(variable.repr_val(threshold))
         return write_number(feature, threshold)
 
-    def rules(self) -> Table:
+    def rules(self, progress: Progress = no_progress) -> Table:
         """Return a table with a rule for each leaf: its class, coverage and confidence."""
-        rules, classes = self.estimator.export_rules(self.write_threshold), self.domain.class_var
-        columns = [ContinuousVariable(name) for name in ("Coverage", "Confidence", "Conditions")]
+        estimator, classes, n_rules = self.estimator, self.domain.class_var, self.leaf_count()
+        tests, schema = estimator.forest_.tests, estimator.schema_
         index_of = {value: index for index, value in enumerate(classes.values)}
+        # Kept whole, the rules would set off the garbage collector, which halts every thread.
+        numbers: list[float] = []
+        texts = []
+        for rule in iter_rules(estimator.tree_, tests, schema, self.write_threshold):
+            numbers += rule.coverage, rule.confidence, len(rule.conditions), index_of[rule.label]
+            texts.append(rule.text)
+            progress(len(texts) / n_rules)
+        columns = [ContinuousVariable(name) for name in ("Coverage", "Confidence", "Conditions")]
         label = DiscreteVariable("Class", classes.values)
         label.attributes.update(classes.attributes)
-        table = Table.from_numpy(
-            Domain(columns, label, [StringVariable("Rule")]),
-            np.array([(rule.coverage, rule.confidence, len(rule.conditions)) for rule in rules]),
-            np.array([index_of[rule.label] for rule in rules], dtype=float),
-            np.array([[rule.text] for rule in rules], dtype=object),
-        )
+        domain = Domain(columns, label, [StringVariable("Rule")])
+        cells, metas = np.reshape(numbers, (-1, 4)), np.array(texts, dtype=object)[:, None]
+        table = Table.from_numpy(domain, cells[:, :3].copy(), cells[:, 3].copy(), metas.copy())
         table.name = "Rules"
         return table
 

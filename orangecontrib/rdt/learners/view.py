@@ -1,5 +1,6 @@
 """A tree as the nodes that Orange's viewers walk. They are made only when asked for."""
 
+import heapq
 import sys
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,13 +15,16 @@ from ..core.dataset import Floats, Longs
 from ..core.measures import Shape, shape_of
 from ..core.recount import stops_of_rows, visits_of_row
 from ..core.tree import LEAF
-from ..estimators.export import Condition, branches_of, merge_path
+from ..estimators.export import Condition, Path, branches_of, counts_of
 
 if TYPE_CHECKING:
     from .models import TreeModel
 
 #: The viewers recurse, and fail on some 300 levels. Deeper subtrees are drawn as one node.
 MAX_DRAWN_DEPTH = 200
+#: Tree Viewer takes nearly a second for each thousand nodes, on the GUI thread. In a larger tree,
+#: the lightest subtrees are drawn as one node each.
+MAX_DRAWN_NODES = 3_000
 
 
 class TreeView:
@@ -35,6 +39,33 @@ class TreeView:
     @cached_property
     def shape(self) -> Shape:
         return shape_of(self.tree)
+
+    @cached_property
+    def _opened(self) -> set[int] | None:
+        """The heaviest nodes whose branches fit into `MAX_DRAWN_NODES`; None for all nodes."""
+        if self.model.is_drawn_whole or self.model.node_count() <= MAX_DRAWN_NODES:
+            return None
+        opened, room, waiting = set(), MAX_DRAWN_NODES - 1, [(0.0, 0)]
+        while waiting and room:
+            _, index = heapq.heappop(waiting)
+            children = self.children_of(index)
+            if len(children) <= room:
+                opened.add(index)
+                room -= len(children)
+                for child in children:
+                    heapq.heappush(waiting, (-counts_of(self.tree, child)["weight"].sum(), child))
+        return opened
+
+    def children_of(self, index: int) -> list[int]:
+        """Return the children of a node that hold rows."""
+        first, details = self.tree.nodes["child"].item(index), self.tree.details
+        n_counts = details["n_counts"][first : first + details["n_children"].item(index)]
+        return [child for child, n in enumerate(n_counts.tolist(), first) if n]
+
+    def is_folded(self, node: "ViewNode") -> bool:
+        """Tell whether the viewers get a node without its branches."""
+        is_light = self._opened is not None and node.index not in self._opened
+        return is_light or node.depth >= MAX_DRAWN_DEPTH
 
     @cached_property
     def _stops(self) -> tuple[Longs, Longs]:
@@ -55,9 +86,8 @@ class TreeView:
 
     def class_weights(self, index: int) -> Floats:
         """Return the weight of each class in a node; equal ones in a tree that has seen no rows."""
-        *_, first, n_counts = self.tree.details[index].item()
-        counts, n_classes = self.tree.counts[first : first + n_counts], len(self.schema.classes)
-        if not n_counts:
+        counts, n_classes = counts_of(self.tree, index), len(self.schema.classes)
+        if not len(counts):
             return np.full(n_classes, 1 / n_classes)
         return np.asarray(np.bincount(counts["label"], counts["weight"], n_classes), float)
 
@@ -70,16 +100,6 @@ class TreeView:
             waiting += [child for child in nodes[-1].branches[::-1] if child.index in visited]
         return nodes
 
-    def rule(self, node: "ViewNode") -> list[str]:
-        """Return the conditions on the way to a node, one for each feature."""
-        path = []
-        while node.parent is not None and node.condition is not None:
-            path.append(node.condition)
-            node = node.parent
-        return [
-            test.text(self.schema, self.model.write_threshold) for test in merge_path(path[::-1])
-        ]
-
 
 class ViewNode(Node):
     """One node. Viewers may reorder `children`; nothing is predicted from these."""
@@ -90,7 +110,10 @@ class ViewNode(Node):
         # Node's own initialiser would overwrite the attributes that are computed on demand.
         self.view, self.index, self.parent, self.condition = view, index, parent, condition
         self.depth: int = 0 if parent is None else parent.depth + 1
-        threshold, feature, _ = view.tree.nodes[index].item()
+        self.path: Path = Path({}, {})
+        if parent is not None and condition is not None:
+            self.path = parent.path.extended(condition, view.schema, view.model.write_threshold)
+        threshold, feature, _ = view.tree.nodes.item(index)
         self.attr_idx = None if feature == LEAF else feature
         is_cut = feature != LEAF and view.schema.values[feature] is None
         self.threshold = threshold if is_cut else None
@@ -98,7 +121,7 @@ class ViewNode(Node):
     @property
     def attr(self) -> Variable | None:
         """The feature tested. The viewers take its name as HTML, so that is escaped."""
-        if not self.branches:
+        if not self.view.children_of(self.index):
             return None
         if not self.children:
             return ContinuousVariable(f"… {self.view.shape.size[self.index] - 1:,} more nodes")
@@ -125,7 +148,7 @@ class ViewNode(Node):
     @cached_property
     def children(self) -> list["ViewNode"]:
         """The branches that are drawn."""
-        return list(self.branches) if self.depth < MAX_DRAWN_DEPTH else []
+        return [] if self.view.is_folded(self) else list(self.branches)
 
     @cached_property
     def subset(self) -> "NodeRows":

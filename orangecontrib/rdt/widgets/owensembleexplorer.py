@@ -2,7 +2,7 @@
 
 from functools import partial
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from AnyQt.QtCore import QSignalBlocker, Qt
@@ -26,7 +26,7 @@ from .common.background import BackgroundWidget
 from .common.plots import Page, Pages
 from .common.table import Column, SortableTable
 from .common.text import counted, plain_label, report_data, report_items
-from .common.trees import MeasuredTree, TreeSender, TreeText, measure_with_rules
+from .common.trees import MeasuredTree, TreeSender, TreeText, measure_with_rules, send_rules
 from .explorer.pages import AccuracyPage, DiversityPage
 from .explorer.row import RowPage, tell_row
 
@@ -240,11 +240,12 @@ class OWEnsembleExplorer(BackgroundWidget):
         else:
             tree = self.findings.model.trees[self.shown_member]
             self.start(partial(measure_with_rules, tree), self._set_tree, lane="tree")
+        self.cancel("rules")
 
-    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
+    def _set_tree(self, prepared: tuple[MeasuredTree | None, Table | None]) -> None:
         tree, rules = prepared
         self.tree_sender.send(tree)
-        self.Outputs.rules.send(rules)
+        send_rules(self, tree, rules)
         self.tree_text.set_tree(tree)
 
     def _pick_row(self, number: int) -> None:

@@ -23,7 +23,7 @@ from .controls import Params
 from .form import ParameterForm
 from .notes import show_data_notes
 from .text import as_html, clipped, plain_label, report_data, report_items
-from .trees import MeasuredTree, TreeSender, TreeText, measure, measure_with_rules, warn_if_large
+from .trees import MeasuredTree, TreeSender, TreeText, measure, measure_with_rules, send_rules
 
 
 class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: ignore[call-arg]
@@ -141,11 +141,11 @@ class LearnerWidget(BackgroundWidget, OWBaseLearner, openclass=True):  # type: i
         else:
             work = partial(measure_with_rules, self.chosen_tree())
             self.start(work, self._set_tree, lane="tree")
+        self.cancel("rules")  # any sooner, and the outputs would pass for valid in between
 
-    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
-        tree, rules = prepared
-        self.Outputs.rules.send(rules)
-        self.show_tree(tree)
+    def _set_tree(self, prepared: tuple[MeasuredTree | None, Table | None]) -> None:
+        self.show_tree(prepared[0])
+        send_rules(self, *prepared)
 
     def get_learner_parameters(self) -> list[tuple[str, str]]:
         return self.form.report_items()
@@ -180,22 +180,19 @@ class TreeWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         super().add_main_layout()
         gui.rubber(self.controlArea)
         self.tree_text = TreeText(self, "Connect data to see its tree.")
+        self.tree_sender = TreeSender(self, self.Outputs.model, folds=True)
+        self.tree_text.footer.insertWidget(1, self.tree_sender)
         self.mainArea.layout().addWidget(self.tree_text)
 
     def chosen_tree(self) -> TreeModel:
         return self.model
 
     def show_tree(self, tree: MeasuredTree | None) -> None:
+        self.tree_sender.send(tree)
         self.tree_text.set_tree(tree)
 
     def _send_model(self) -> None:
-        # The model waits for `show_tree`, so that the warning comes before a viewer gets it.
-        self.update_tree()
-
-    def _set_tree(self, prepared: tuple[MeasuredTree | None, Any]) -> None:
-        warn_if_large(self, prepared[0], "Prune it more before linking it to a viewer.")
-        self.Outputs.model.send(self.model)
-        super()._set_tree(prepared)
+        self.update_tree()  # `show_tree` sends it, once it is measured
 
     def send_report(self) -> None:
         super().send_report()

@@ -1,7 +1,6 @@
 """Showing one tree as text, and sending it to Orange's viewers."""
 
 from dataclasses import dataclass
-from functools import cache
 from html import escape
 from typing import Any
 
@@ -17,19 +16,16 @@ from AnyQt.QtWidgets import (
 )
 from Orange.data import Table
 from Orange.widgets.widget import Output, OWWidget
-from orangewidget.utils.signals import LazyValue
 
 from ...core.dataset import Progress
-from ...learners import TreeModel
+from ...learners import TreeModel, view
 from .background import BackgroundWidget
 from .text import counted, plain_label
 
-#: Tree Viewer takes about a second for each thousand nodes, on the GUI thread.
-MAX_VIEWER_NODES = 3_000
 #: Past these, text and rules would take seconds. Indentation grows with leaves times depth.
 MAX_WRITTEN_LEAVES, MAX_TEXT_INDENTS = 50_000, 5_000_000
-#: The rules of a tree with more leaves are written only if some widget asks for them.
-MAX_EAGER_RULES = 1_000
+#: The other outputs do not wait for the rules of a tree with more leaves.
+MAX_AWAITED_RULES = 1_000
 MAX_SHOWN_LINES, MAX_REPORTED_LINES = 2_000, 500
 
 
@@ -48,7 +44,7 @@ class MeasuredTree:
 
     @property
     def suits_viewers(self) -> bool:
-        return self.n_nodes <= MAX_VIEWER_NODES
+        return self.n_nodes <= view.MAX_DRAWN_NODES
 
 
 def measure(model: TreeModel) -> MeasuredTree:
@@ -56,57 +52,62 @@ def measure(model: TreeModel) -> MeasuredTree:
     return MeasuredTree(model, model.node_count(), model.leaf_count(), model.depth())
 
 
-def measure_with_rules(model: TreeModel, progress: Progress) -> tuple[MeasuredTree, Any]:
-    """Return a measured tree, and what to send as its rules."""
+def measure_with_rules(model: TreeModel, progress: Progress) -> tuple[MeasuredTree, Table | None]:
+    """Return a measured tree, and its rules if they are quickly written."""
     tree = measure(model)
-    progress(1.0)
-    if tree.n_leaves > MAX_WRITTEN_LEAVES:
-        return tree, None
-    if tree.n_leaves <= MAX_EAGER_RULES:
-        return tree, model.rules()
-    return tree, LazyValue[Table](cache(model.rules), length=tree.n_leaves)
+    return tree, model.rules(progress) if tree.n_leaves <= MAX_AWAITED_RULES else None
 
 
-def warn_if_large(widget: OWWidget, tree: MeasuredTree | None, remedy: str) -> None:
-    """Say if `tree` is too large for the viewers or for rules, in place of earlier messages."""
-    widget.Warning.add_message("large_tree", "A tree of {:,} nodes would freeze Tree Viewer.\n{}")
-    if tree is None or tree.suits_viewers:
-        widget.Warning.large_tree.clear()
-    else:
-        widget.Warning.large_tree(tree.n_nodes, remedy)
+def send_rules(widget: BackgroundWidget, tree: MeasuredTree | None, rules: Table | None) -> None:
+    """Send what `measure_with_rules` gave. Rules that it left out follow from the lane "rules"."""
+    widget.Outputs.rules.send(rules)
     text = (
         "A tree of {:,} leaves is too large for the Rules output.\nIn a script, call its rules()."
     )
     widget.Information.add_message("no_rules", text)
     n_leaves = tree.n_leaves if tree else 0
     widget.Information.no_rules(n_leaves, shown=n_leaves > MAX_WRITTEN_LEAVES)
+    if tree and rules is None and n_leaves <= MAX_WRITTEN_LEAVES:
+        widget.start(tree.model.rules, widget.Outputs.rules.send, lane="rules", holds_outputs=False)
 
 
 class TreeSender(QPushButton):
-    """Sends trees to `output`, but holds back a large one until this button is pressed.
+    """Sends trees to `output`. One that would freeze the viewers goes whole only on this button.
 
+    Until then the output is empty or, with `folds`, has the tree as the viewers draw it in part.
     The button is visible only while it holds a tree.
     """
 
-    def __init__(self, widget: OWWidget, output: Output) -> None:
-        super().__init__("Send Large Tree", widget, autoDefault=False, visible=False)
-        self._widget, self._output = widget, output
-        self._held: TreeModel | None = None
+    def __init__(self, widget: OWWidget, output: Output, folds: bool = False) -> None:
+        title = "Draw All Nodes" if folds else "Send Large Tree"
+        super().__init__(title, widget, autoDefault=False, visible=False)
+        self._output, self._folds = output, folds
+        self._held: Any = None
         self.clicked.connect(self._release)
+        if folds:
+            group = widget.Information
+            text = "Viewers draw this tree of {:,} nodes with its lightest subtrees folded.\n"
+            text += f"{title} unfolds them, which can freeze Tree Viewer."
+        else:
+            group = widget.Warning
+            text = "A tree of {:,} nodes would freeze Tree Viewer.\n"
+            text += f"It is not on the {output.name} output until you press {title}."
+        group.add_message("large_tree", text)
+        self._message = group.large_tree
 
     def send(self, tree: MeasuredTree | None) -> None:
-        """Send `tree`, or send None and warn."""
+        """Send `tree`, or say why it is not sent whole."""
         model = tree.model if tree else None
-        self._held = None if tree is None or tree.suits_viewers else model
-        remedy = f"It is not on the {self._output.name} output until you press {self.text()}."
-        warn_if_large(self._widget, tree, remedy)
-        self.setVisible(self._held is not None)
-        self._output.send(model if self._held is None else None)
+        is_large = tree is not None and not tree.suits_viewers
+        self._held = model if is_large else None
+        self._message(tree.n_nodes if tree else 0, shown=is_large)
+        self.setVisible(is_large)
+        self._output.send(None if is_large and not self._folds else model)
 
     def _release(self) -> None:
-        self._widget.Warning.large_tree.clear()
+        self._message.clear()
         self.hide()
-        self._output.send(self._held)
+        self._output.send(self._held.drawn_whole())
 
 
 class TreeText(QWidget):
