@@ -198,6 +198,14 @@ class TreeWidgetTests(LearnerWidgetTests):
         self.give(None)
         assert not self.widget.tree_text.view.toPlainText()
 
+    def test_a_window_first_opened_on_a_tree_shows_all_its_controls(self):
+        self.give(IRIS)
+        self.widget.show()
+        QApplication.processEvents()
+        shown_part = self.widget.form.visibleRegion().boundingRect()
+        self.widget.hide()
+        assert shown_part == self.widget.form.rect()
+
     def test_a_long_text_is_cut_on_screen_but_copied_whole(self):
         with patch.object(trees, "MAX_SHOWN_LINES", 10):
             self.give(HEART)

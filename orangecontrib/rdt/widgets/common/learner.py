@@ -183,6 +183,7 @@ class TreeWidget(LearnerWidget, openclass=True):  # type: ignore[call-arg]
         self.tree_sender = TreeSender(self, self.Outputs.model, folds=True)
         self.tree_text.footer.insertWidget(1, self.tree_sender)
         self.mainArea.layout().addWidget(self.tree_text)
+        self.resize(880, 520)
 
     def chosen_tree(self) -> TreeModel:
         return self.model

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from html import escape
 from typing import Any
 
-from AnyQt.QtCore import QSize
 from AnyQt.QtGui import QFontDatabase
 from AnyQt.QtWidgets import (
     QApplication,
@@ -133,9 +132,6 @@ class TreeText(QWidget):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.view)
         layout.addLayout(self.footer)
-
-    def sizeHint(self) -> QSize:
-        return QSize(520, 440)
 
     def set_tree(self, tree: MeasuredTree | None) -> None:
         """Clear the view, and write the text of `tree` in the background."""
