@@ -24,6 +24,7 @@ setup(
         "AnyQt",
         "scikit-learn>=1.6",
         "numba>=0.61",
+        "llvmlite",
         "joblib>=1.4",
         "pandas",
         "psutil",

@@ -46,6 +46,22 @@ def test_each_step_takes_one_of_the_most_significant_features(seed):
         assert reduct.dependency == pytest.approx(case.dependency(case.everything))
 
 
+@pytest.mark.parametrize(
+    ("metric", "radius"), [("euclidean", 0.15), ("manhattan", 0.3), ("chebyshev", 0.1)]
+)
+def test_every_candidate_is_scored_exactly_while_rows_move_from_the_tree_to_lists(metric, radius):
+    X, y = make_classification(700, 9, n_informative=4, n_classes=3, random_state=0)
+    X[np.random.default_rng(0).random(X.shape) < 0.01] = np.nan
+    case = Reference(X, y, np.zeros(9, bool), np.ones(700), radius=radius, metric=metric)
+    [reduct] = search(case, n_reducts=1, n_candidates=9)
+    assert len(reduct.steps) > 5
+    for i, step in enumerate(reduct.steps):
+        chosen = reduct.features[:i]
+        if step.measure == "dependency":
+            after = [case.dependency({*chosen, f}) for f in step.candidates]
+            assert step.scores + case.dependency(chosen) == pytest.approx(after)
+
+
 @pytest.mark.parametrize("seed", range(200, 254))
 @pytest.mark.parametrize("measure", ["dependency", "pairs"])
 def test_minimal_subsets_meet_both_conditions(seed, measure):

@@ -51,6 +51,22 @@ def test_units_change_nothing(factor, shift, scaling):
     assert (moved.positive_region() == expected).all()
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("radius", [1e-3, 1e-8])
+def test_pairs_too_near_the_radius_for_single_floats_are_judged_exactly(metric, radius):
+    starts, apart = np.linspace(0.1, 0.9, 200), np.arange(200) % 2 == 0
+    ends = starts + radius * np.where(apart, 1 + 1e-6, 1 - 1e-6)
+    X, y = np.r_[starts, ends, 0, 1][:, None], np.r_[np.zeros(200), np.ones(202)]
+    region = RoughSet(X, y, radius, metric=metric).positive_region()
+    assert region.tolist() == [*apart, *apart, True, True]
+
+
+def test_rows_many_deviations_out_keep_their_distances():
+    X, weights = [[0], [1], [1000], [1000.1], [2000]], [1, 1, 1e-9, 1e-9, 1e-9]
+    rough = RoughSet(X, [0, 0, 0, 1, 0], 0.5, scaling="std", sample_weight=weights)
+    assert rough.boundary().tolist() == [False, False, True, True, False]
+
+
 def test_radius_zero_tells_apart_any_two_values():
     X = [[-1e300], [1e-9], [2e-9], [1.0], [np.nextafter(1, 2)], [1e300], [1e300]]
     positive = RoughSet(X, [0, 1, 0, 1, 0, 1, 0], radius=0).positive_region()

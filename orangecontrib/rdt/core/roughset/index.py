@@ -1,9 +1,4 @@
-"""A k-d tree that tells, for many candidate features at once, which rows they free of conflicts.
-
-A row is searched for once under the chosen features. Each leaf within reach is tried against the
-candidates that are still in doubt, and one conflict settles a candidate. A row that turns out to
-have few conflicts keeps a list of them, and is never searched for again.
-"""
+"""A k-d tree on a coarse copy of some rows and features, which rules pairs out but never in."""
 
 from typing import NamedTuple
 
@@ -11,331 +6,187 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..dataset import Floats, Ints, Longs, Progress
-from ..jit import helper, inlined, kernel
-from .space import WORK_PER_CALL, Space, extend
+from ..jit import helper, kernel, pasted, unsigned
+from .lanes import N_LANES, aligned_zeros
+from .space import EUCLIDEAN, NOMINAL_GAP, WORK_PER_CALL, Space, extend
 
 Mask = NDArray[np.bool_]
+Singles = NDArray[np.float32]
 
-_LEAF_ROWS = 64
-_LANES = 32  # leaves are read in whole multiples of this, which suits vector instructions
+START, END, CHILD, FEATURE, BLOCK = range(5)  # a leaf has child 0, and a block
+_LEAST_ROWS = N_LANES // 2  # of a leaf, since each takes the memory of a full one
 _SAMPLE_ROWS = 16  # of a node, to choose its split
-_START, _END, _CHILD, _LABEL = range(4)  # a leaf has child 0
-_MIXED = -1
-_UNLISTED = -1
+# Coarse values are single floats. Scaled numbers are cut off at a ceiling, which moves no two apart
+# and bounds what rounding adds to a distance per feature. Nominal values are scaled to fit.
+_CEILING, _ROUNDING = 64.0, 2.0**-17
+_NOMINAL_SCALE = 2.0**40 / NOMINAL_GAP
 
 
-class _Index(NamedTuple):
+class Index(NamedTuple):
+    """The tree. A leaf has at most `N_LANES` rows."""
+
     rows: Longs  #: in tree order; a node is a slice of these
     features: Longs  #: the chosen ones, then the candidates
-    nodes: Ints  #: nodes x 4; siblings are side by side
-    boxes: Floats  #: nodes x features x (low, high); unbounded where a value is missing
-    columns: Floats  #: features x rows, in tree order and padded
-    labels: Ints  #: in tree order and padded
+    n_chosen: int
+    reach: float  #: no neighbours are further apart in `blocks`
+    nodes: Ints  #: nodes x 5; siblings are side by side
+    boxes: Singles  #: nodes x (features, then labels) x (low, high); unbounded if one is missing
+    blocks: Singles  #: leaves x (features, then labels) x lanes
 
 
-def empty_lists(n_rows: int, length: int) -> Ints:
-    """Return room for each row's number of conflicts, followed by up to `length` of them."""
-    return np.full((n_rows, 1 + length), _UNLISTED, np.int32)
-
-
-def mark_freed(
-    space: Space,
-    rows: Longs,
-    asked: Mask,
-    chosen: Longs,
-    candidates: Longs,
-    freed: Mask,
-    progress: Progress,
-    lists: Ints | None = None,
-) -> None:
-    """Set `freed[row, c]` if the row has no conflict under `chosen` plus `candidates[c]`.
-
-    Conflicts are sought among `rows`, for those of them that are `asked`. What is set already is
-    taken as known, and so are `lists` from a call under some of `chosen`; they are updated.
-    """
-    index = _build(space, rows, np.concatenate((chosen, candidates)), len(chosen), progress)
-    n_features = len(index.features)
-    point, distances = np.empty(n_features), np.empty(_LEAF_ROWS)
-    doubts, stack = np.empty(n_features, np.int64), np.empty(len(index.nodes) + 1, np.int64)
-    lists = empty_lists(len(asked), 0) if lists is None else lists
-    done = 0
-    while done < len(rows):
-        done = _search(space, index, asked, freed, lists, done, point, distances, doubts, stack)
-        progress(done / len(rows))
-
-
-def _build(space: Space, rows: Longs, features: Longs, n_chosen: int, progress: Progress) -> _Index:
-    rows = rows.copy()
-    nodes = np.empty((2 * len(rows), 4), np.int32)
-    nodes[0] = 0, len(rows), 0, _MIXED
-    done, n_nodes = 0, 1
-    while done < n_nodes and len(rows) > _LEAF_ROWS:
-        done, n_nodes = _split_nodes(space, rows, features, n_chosen, nodes, done, n_nodes)
+def build_index(
+    space: Space, rows: Longs, chosen: Longs, candidates: Longs, progress: Progress
+) -> Index:
+    """Return a tree for finding neighbours among `rows`, under `chosen` plus any one candidate."""
+    features, n_chosen, n_rows = np.concatenate((chosen, candidates)), len(chosen), len(rows)
+    power = 2 if space.metric == EUCLIDEAN else 1
+    radius = space.reach ** (1 / power)
+    reach = (radius + (1 + radius) * (n_chosen + 1) * _ROUNDING) ** power
+    columns, done = np.empty((len(features) + 1, n_rows), np.float32), 0
+    while (done := _coarsen(space.points, space.labels, rows, features, columns, done)) < n_rows:
         progress(0.0)
-    index = _Index(
-        rows,
-        features,
-        nodes[:n_nodes],
-        np.empty((n_nodes, len(features), 2)),
-        np.zeros((len(features), len(rows) + _LANES)),
-        np.zeros(len(rows) + _LANES, np.int32),
-    )
-    while n_nodes := _fill_nodes(space, index, n_nodes):
+    order, nodes = np.arange(n_rows), np.zeros((1 + 2 * n_rows // _LEAST_ROWS, 5), np.int32)
+    nodes[0, END], done, n_nodes = n_rows, 0, 1
+    while done < n_nodes and n_rows > N_LANES:
+        done, n_nodes = _split(columns, n_chosen, space.metric, reach, order, nodes, done, n_nodes)
         progress(0.0)
-    return index
+    nodes, boxes = nodes[:n_nodes], np.empty((n_nodes, len(columns), 2), np.float32)
+    blocks, done = aligned_zeros((n_nodes + 1) // 2, len(columns)), 0
+    while (done := _arrange(columns, order, nodes, boxes, blocks, done)) < len(columns):
+        progress(0.0)
+    return Index(rows[order], features, n_chosen, reach, nodes, boxes, blocks)
 
 
 @kernel
-def _split_nodes(
-    space: Space, rows: Longs, features: Longs, n_chosen: int, nodes: Ints, node: int, n_nodes: int
+def _coarsen(
+    points: Floats, labels: Ints, rows: Longs, features: Longs, columns: Singles, start: int
+) -> int:
+    """Copy the rows from `start` on, for a while. Return the next one."""
+    work = 0
+    while start < len(rows) and work < WORK_PER_CALL:
+        block = rows[start : start + N_LANES]
+        for f in range(len(features)):
+            source, column = points[:, features[f]], columns[f, start:]
+            for i in range(len(block)):
+                value = source[unsigned(block[i])]
+                column[i] = (_CEILING if value > _CEILING else value) + value * _NOMINAL_SCALE
+        for i in range(len(block)):
+            columns[-1, start + i] = labels[block[i]]
+        start += len(block)
+        work += 2 * len(block) * len(features)
+    return start
+
+
+@kernel
+def _split(
+    columns: Singles,
+    n_chosen: int,
+    metric: int,
+    reach: float,
+    order: Longs,
+    nodes: Ints,
+    node: int,
+    n_nodes: int,
 ) -> tuple[int, int]:
     """Split nodes from `node` on, for a while. Return the next node and the number of nodes."""
-    work = 0
+    labels, n_features, work = columns[-1], len(columns) - 1, 0
     while node < n_nodes and work < WORK_PER_CALL:
-        start, end = nodes[node, _START], nodes[node, _END]
-        if end - start > _LEAF_ROWS:
-            middle = start + _split(space, rows[start:end], features, n_chosen)
-            nodes[node, _CHILD] = n_nodes
-            nodes[n_nodes, _START], nodes[n_nodes, _END] = start, middle
-            nodes[n_nodes + 1, _START], nodes[n_nodes + 1, _END] = middle, end
-            nodes[n_nodes, _CHILD] = nodes[n_nodes + 1, _CHILD] = 0
-            n_nodes += 2
-            work += 8 * (end - start) + _SAMPLE_ROWS * len(features)
+        start, end = nodes[node, START], nodes[node, END]
         node += 1
+        if end - start <= N_LANES:
+            continue
+        rows, stride = order[start:end], (end - start) // _SAMPLE_ROWS
+        # A large class gets a subtree of its own, which its rows then skip as a whole.
+        label, n_alike = np.float64(labels[rows[0]]), 0
+        for i in range(_SAMPLE_ROWS):
+            n_alike += labels[rows[i * stride]] == label
+        by_class = _SAMPLE_ROWS // 3 <= n_alike < _SAMPLE_ROWS
+
+        feature, threshold, widest = 0, 0.0, -1.0
+        for f in range(0 if by_class else n_features):
+            # A candidate prunes only for the rows that it is in doubt for.
+            share = 1.0 if f < n_chosen else 1 / (n_features - n_chosen)
+            if share * _SAMPLE_ROWS * 4 * reach <= widest:
+                break
+            spread, total, previous = 0.0, 0.0, np.float64(columns[f, rows[-1]])
+            for i in range(_SAMPLE_ROWS):
+                value = np.float64(columns[f, unsigned(rows[i * stride])])
+                term = extend(0.0, value - previous, metric)
+                spread += term if term < 4 * reach else 4 * reach
+                total += value
+                previous = value
+            if share * spread > widest:
+                feature, threshold, widest = f, total / _SAMPLE_ROWS, share * spread
+        if by_class:
+            cut = _partition(rows, labels, label, label)
+        elif threshold != threshold:  # set the missing values apart first
+            cut = _partition(rows, columns[feature], -np.inf, np.inf)
+        else:
+            cut = _select(rows, columns[feature], threshold)
+        cut = cut if 0 < cut < len(rows) else len(rows) // 2
+        cut = cut if cut > _LEAST_ROWS else _LEAST_ROWS
+        middle = start + cut if start + cut < end - _LEAST_ROWS else end - _LEAST_ROWS
+        nodes[node - 1, CHILD], nodes[node - 1, FEATURE] = n_nodes, feature
+        nodes[n_nodes, START], nodes[n_nodes, END] = start, middle
+        nodes[n_nodes + 1, START], nodes[n_nodes + 1, END] = middle, end
+        n_nodes += 2
+        work += 16 * len(rows) + _SAMPLE_ROWS * n_features
     return node, n_nodes
 
 
+@pasted
+def _select(rows: Longs, column: Singles, threshold: float) -> int:
+    """Put low values first, as many as fill half the leaves if ties allow; return how many."""
+    wanted = (len(rows) + N_LANES) // (2 * N_LANES) * N_LANES
+    wanted = wanted if len(rows) - wanted >= _LEAST_ROWS else len(rows) - _LEAST_ROWS
+    start, end = 0, len(rows)
+    while True:
+        cut = start + _partition(rows[start:end], column, -np.inf, threshold)
+        if cut == wanted or not start < cut < end:
+            return cut
+        start, end = (cut, end) if cut < wanted else (start, cut)
+        threshold = (column[rows[start]] + column[rows[end - 1]]) / 2
+
+
 @helper
-def _split(space: Space, rows: Longs, features: Longs, n_chosen: int) -> int:
-    """Reorder `rows` into two parts, and return the size of the first."""
-    points, labels = space.points, space.labels
-    stride = len(rows) // _SAMPLE_ROWS
-    # A large class gets a subtree of its own, which its rows then skip as a whole.
-    label, n_alike = labels[rows[0]], 0
-    for i in range(_SAMPLE_ROWS):
-        n_alike += labels[rows[i * stride]] == label
-    by_class = _SAMPLE_ROWS // 3 <= n_alike < _SAMPLE_ROWS
-
-    feature, threshold, widest = features[0], 0.0, -1.0
-    for position in range(0 if by_class else len(features)):
-        column, spread, total = features[position], 0.0, 0.0
-        previous = points[rows[-1], column]
-        for i in range(_SAMPLE_ROWS):
-            value = points[rows[i * stride], column]
-            term = extend(0.0, value - previous, space.metric)
-            spread += term if term < 4 * space.reach else 4 * space.reach
-            total += value
-            previous = value
-        if position >= n_chosen:  # a candidate prunes only for the rows that it is in doubt for
-            spread /= len(features) - n_chosen
-        if spread > widest:
-            feature, threshold, widest = column, total / _SAMPLE_ROWS, spread
-    if threshold != threshold:  # set the missing values apart first
-        threshold = np.inf
-
+def _partition(rows: Longs, column: Singles, low: float, high: float) -> int:
+    """Put the rows with a value from `low` to `high` first, and count them."""
     n_first = 0
     for i in range(len(rows)):
         row = rows[i]
-        rows[i] = rows[n_first]
-        rows[n_first] = row
-        n_first += labels[row] == label if by_class else points[row, feature] <= threshold
-    return n_first if 0 < n_first < len(rows) else len(rows) // 2
+        rows[i] = rows[unsigned(n_first)]
+        rows[unsigned(n_first)] = row
+        n_first += (low <= column[unsigned(row)]) & (column[unsigned(row)] <= high)
+    return n_first
 
 
 @kernel
-def _fill_nodes(space: Space, index: _Index, node: int) -> int:
-    """Fill in the nodes before `node`, last first, for a while. Return how many are left."""
-    nodes, boxes = index.nodes, index.boxes
+def _arrange(
+    columns: Singles, order: Longs, nodes: Ints, boxes: Singles, blocks: Singles, f: int
+) -> int:
+    """Fill in the blocks and boxes from column `f` on, for a while. Return the next column."""
     work = 0
-    while node > 0 and work < WORK_PER_CALL:
-        node -= 1
-        start, end, child = nodes[node, _START], nodes[node, _END], nodes[node, _CHILD]
-        if child:
-            label = nodes[child, _LABEL]
-            nodes[node, _LABEL] = label if label == nodes[child + 1, _LABEL] else _MIXED
-            for f in range(len(index.features)):
-                first, second = boxes[child, f, 0], boxes[child + 1, f, 0]
-                boxes[node, f, 0] = first if first < second else second
-                first, second = boxes[child, f, 1], boxes[child + 1, f, 1]
-                boxes[node, f, 1] = first if first > second else second
-            continue
-        nodes[node, _LABEL] = space.labels[index.rows[start]]
-        for i in range(start, end):
-            index.labels[i] = space.labels[index.rows[i]]
-            if index.labels[i] != nodes[node, _LABEL]:
-                nodes[node, _LABEL] = _MIXED
-        for f in range(len(index.features)):
-            low, high = np.inf, -np.inf
-            for i in range(start, end):
-                value = space.points[index.rows[i], index.features[f]]
-                index.columns[f, i] = value
-                if value != value:
-                    low, high = -np.inf, np.inf
-                low = value if value < low else low
-                high = value if value > high else high
-            boxes[node, f, 0], boxes[node, f, 1] = low, high
-        work += 16 * (end - start) * len(index.features)
-    return node
-
-
-@kernel
-def _search(
-    space: Space,
-    index: _Index,
-    asked: Mask,
-    freed: Mask,
-    lists: Ints,
-    position: int,
-    point: Floats,
-    distances: Floats,
-    doubts: Longs,
-    stack: Longs,
-) -> int:
-    """Answer for the rows from `position` on, for a while. Return the next position."""
-    nodes, boxes, metric, reach = index.nodes, index.boxes, space.metric, space.reach
-    n_chosen = len(point) - freed.shape[1]
-    work, last_leaf = 0, 0
-    while position < len(index.rows) and work < 4 * WORK_PER_CALL:
-        row, label = index.rows[position], index.labels[position]
-        position += 1
-        if not asked[row]:
-            continue
-        n_doubts = 0
-        for f in range(len(point)):
-            point[f] = index.columns[f, position - 1]
-            doubts[n_doubts] = f
-            n_doubts += f >= n_chosen and not freed[row, f - n_chosen]
-
-        conflicts, n_listed, n_stacked = lists[row, 1:], 0, 0
-        if lists[row, 0] != _UNLISTED:
-            listed, left = conflicts[: lists[row, 0]], doubts[:n_doubts]
-            n_listed, n_doubts = _try_list(space, index.features, listed, point, n_chosen, left)
-            work += len(listed) * len(point)
-        else:  # the previous row is close by, so the leaf that settled it is tried first
-            stack[0], stack[1], n_stacked = 0, last_leaf, 2 if last_leaf else 1
-            n_listed = 0 if len(conflicts) else _UNLISTED
-        tried_first = last_leaf
-        while n_stacked and n_doubts:
-            n_stacked -= 1
-            node = stack[n_stacked]
-            child = nodes[node, _CHILD]
+    while f < len(columns) and work < WORK_PER_CALL:
+        column, box, n_leaves = columns[f], boxes[:, f], 0
+        for node in range(len(nodes) - 1, -1, -1):
+            child, low, high = nodes[node, CHILD], np.float32(np.inf), np.float32(-np.inf)
             if child:
-                # While every conflict is being listed, the candidates must not prune.
-                pruning = doubts[: n_doubts if n_listed == _UNLISTED else 0]
-                near = far = np.inf
-                if nodes[child, _LABEL] != label and child != tried_first:
-                    near = _to_box(boxes[child], point, n_chosen, pruning, metric)
-                if nodes[child + 1, _LABEL] != label and child + 1 != tried_first:
-                    far = _to_box(boxes[child + 1], point, n_chosen, pruning, metric)
-                swap = far < near
-                stack[n_stacked] = child + 1 - swap
-                n_stacked += (near if swap else far) <= reach
-                stack[n_stacked] = child + swap
-                n_stacked += (far if swap else near) <= reach
-                work += 8 * (n_chosen + n_doubts)
+                first, second = box[child, 0], box[child + 1, 0]
+                low = first if first < second else second
+                first, second = box[child, 1], box[child + 1, 1]
+                high = first if first > second else second
             else:
-                start, size = nodes[node, _START], nodes[node, _END] - nodes[node, _START]
-                lanes = distances[: (size + _LANES - 1) // _LANES * _LANES]
-                labels = index.labels[start:]
-                for i in range(len(lanes)):
-                    lanes[i] = 0.0 if (labels[i] != label) & (i < size) else np.inf
-                work += _LEAF_ROWS * (n_chosen + n_doubts)
-                n_near = _measure(index.columns, start, lanes, point[:n_chosen], metric, reach)
-                if not n_near:
-                    continue
-                if n_listed == _UNLISTED or n_listed + n_near > len(conflicts):
-                    n_listed = _UNLISTED
-                else:
-                    for i in range(size):
-                        if lanes[i] <= reach:
-                            conflicts[n_listed] = index.rows[start + i]
-                            n_listed += 1
-                n_before, left = n_doubts, doubts[:n_doubts]
-                n_doubts = _try_leaf(index.columns, start, lanes, point, left, metric, reach)
-                if n_doubts < n_before:
-                    last_leaf = node
-        lists[row, 0] = _UNLISTED if n_stacked else n_listed
-        for i in range(n_doubts):
-            freed[row, doubts[i] - n_chosen] = True
-    return position
-
-
-@inlined
-def _to_box(box: Floats, point: Floats, n_chosen: int, doubts: Longs, metric: int) -> float:
-    """Return the least distance to the box under the chosen features and any one in doubt."""
-    distance, least = 0.0, np.inf if len(doubts) else 0.0
-    for f in range(n_chosen):
-        distance = extend(distance, _outside(box[f, 0], box[f, 1], point[f]), metric)
-    for i in range(len(doubts)):
-        f = doubts[i]
-        gap = _outside(box[f, 0], box[f, 1], point[f])
-        least = gap if gap < least else least
-    return extend(distance, least, metric)
-
-
-@inlined
-def _outside(low: float, high: float, value: float) -> float:
-    below, above = low - value, value - high
-    gap = below if below > above else above
-    return gap if gap > 0.0 else 0.0
-
-
-@inlined
-def _measure(
-    columns: Floats, start: int, distances: Floats, point: Floats, metric: int, reach: float
-) -> int:
-    """Add the chosen features to the distances of a leaf's rows, and count those within reach."""
-    n_near = len(distances)
-    for f in range(len(point)):
-        column, value, n_near = columns[f, start:], point[f], 0
-        for i in range(len(distances)):
-            distance = extend(distances[i], column[i] - value, metric)
-            distances[i] = distance
-            n_near += distance <= reach
-        if not n_near:
-            break
-    return n_near
-
-
-@inlined
-def _try_list(
-    space: Space, features: Longs, listed: Ints, point: Floats, n_chosen: int, doubts: Longs
-) -> tuple[int, int]:
-    """Drop the rows now out of reach and the doubts that the others settle; count what is left."""
-    n_listed, n_doubts = 0, len(doubts)
-    for i in range(len(listed)):
-        other, distance = space.points[listed[i]], 0.0
-        for f in range(n_chosen):
-            distance = extend(distance, other[features[f]] - point[f], space.metric)
-        if distance <= space.reach:
-            listed[n_listed] = listed[i]
-            n_listed += 1
-            n_before, n_doubts = n_doubts, 0
-            for d in range(n_before):
-                f = doubts[n_doubts] = doubts[d]
-                n_doubts += (
-                    extend(distance, other[features[f]] - point[f], space.metric) > space.reach
-                )
-    return n_listed, n_doubts
-
-
-@inlined
-def _try_leaf(
-    columns: Floats,
-    start: int,
-    distances: Floats,
-    point: Floats,
-    doubts: Longs,
-    metric: int,
-    reach: float,
-) -> int:
-    """Drop the doubts that a row of the leaf settles, and return how many are left."""
-    n_left = 0
-    for d in range(len(doubts)):
-        f = doubts[d]
-        column, value, n_near = columns[f, start:], point[f], 0
-        for i in range(len(distances)):
-            n_near += extend(distances[i], column[i] - value, metric) <= reach
-        doubts[n_left] = f
-        n_left += n_near == 0
-    return n_left
+                rows, missing = order[nodes[node, START] : nodes[node, END]], False
+                nodes[node, BLOCK], lanes = n_leaves, blocks[n_leaves, f]
+                n_leaves += 1
+                for i in range(len(rows)):
+                    value = lanes[i] = column[unsigned(rows[i])]
+                    low = value if value < low else low
+                    high = value if value > high else high
+                    missing |= value != value
+                if missing:
+                    low, high = np.float32(-np.inf), np.float32(np.inf)
+            box[node, 0], box[node, 1] = low, high
+        f += 1
+        work += 4 * len(order)
+    return f

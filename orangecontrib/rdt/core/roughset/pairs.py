@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..dataset import Floats, Ints, Longs, Progress
-from ..jit import helper, inlined, kernel, unsigned
+from ..jit import helper, inlined, kernel, pasted, unsigned
 from .space import WORK_PER_CALL, Space, extend
 
 _CHUNK = 256  # pairs tested side by side
@@ -154,7 +154,7 @@ def rank_features(scores: Floats, first: int, best: Longs) -> int:
     return n_listed
 
 
-@helper
+@pasted
 def _apply_next(space: Space, walk: _Walk) -> None:
     """Drop the pairs that the next chosen feature tells apart."""
     state = walk.state
@@ -177,7 +177,7 @@ def _apply_next(space: Space, walk: _Walk) -> None:
         state[kind] = n_kept
 
 
-@helper
+@pasted
 def _refill(space: Space, walk: _Walk, work: int) -> int:
     """Walk on until the pool of conflicts is full, or for a while; return the work done."""
     state, n_rows, room = walk.state, len(walk.rows), walk.pools.shape[1]

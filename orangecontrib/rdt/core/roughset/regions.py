@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..dataset import Longs, Progress, portion
-from .index import Mask, mark_freed
+from .conflicts import keep_freed
+from .index import Mask
 from .space import Space
 
 
@@ -18,9 +19,15 @@ def positive_region(
     if not len(features):
         return asked & (space.labels == space.labels[0]).all()
     columns = np.asarray(features, np.int64)
-    freed = np.zeros((n_rows, 1), bool)
-    mark_freed(space, np.arange(n_rows), asked, columns[:-1], columns[-1:], freed, progress)
-    return freed[:, 0]
+    return _freed(space, np.arange(n_rows), asked, columns, progress)
+
+
+def _freed(space: Space, rows: Longs, asked: Mask, columns: Longs, progress: Progress) -> Mask:
+    """Return which of those `asked` have no conflict with `rows` under `columns`."""
+    doubts = np.empty(space.points.shape, bool)  # only the candidate's column is read
+    doubts[:, columns[-1]] = asked
+    keep_freed(space, rows, columns[:-1], columns[-1:], doubts, progress)
+    return doubts[:, columns[-1]].copy()
 
 
 def share_of(space: Space, rows: Mask) -> float:
@@ -34,12 +41,10 @@ def dependencies(space: Space, features: Sequence[int], progress: Progress) -> l
     goal = positive_region(space, columns, portion(progress, 0, 0))
     boundary, shares = np.ones(len(goal), bool), []
     for i in range(len(columns) - 1):
-        freed = np.zeros((len(goal), 1), bool)
         if (asked := boundary & goal).any():
             # A conflict is mutual, so only boundary rows can take part in one.
             rows, stage = np.flatnonzero(boundary), portion(progress, i, i + 1, len(columns))
-            mark_freed(space, rows, asked, columns[:i], columns[i : i + 1], freed, stage)
-        boundary &= ~freed[:, 0]
+            boundary &= ~_freed(space, rows, asked, columns[: i + 1], stage)
         shares.append(share_of(space, ~boundary))
     return [*shares, share_of(space, goal)]
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ..dataset import Floats, Ints, Longs, Progress, portion
-from .index import Mask, empty_lists, mark_freed
+from .conflicts import empty_lists, keep_freed
+from .index import Mask
 from .pairs import PairSearch, rank_features
 from .regions import positive_region, share_of
 from .space import Space, varying_features
@@ -37,7 +38,7 @@ class _Prefix(NamedTuple):
     boundary: Mask
     asked: Mask  #: the boundary, less the rows that are known to stay in it
     candidates: Longs  #: of the last step
-    freed: Mask  #: rows x candidates
+    freed: Mask  #: rows x features; only the candidates' columns mean anything
     lists: Ints
 
 
@@ -54,34 +55,36 @@ def search_by_dependency(
     """
     n_rows, features = len(space.labels), varying_features(space)
     goal, possible = _goal(space, features, portion(progress, 0, 0))
-    if not goal.any() or (space.labels == space.labels[0]).all():  # the empty set is a reduct
+    n_unlike = np.count_nonzero(space.labels != space.labels[0])
+    if not np.count_nonzero(goal) or not n_unlike:  # the empty set is a reduct
         return [_one_feature(space, n_candidates, rng, progress) for rng in generators]
     found: dict[int, list[Choice]] = {}
-    everyone, freed = list(range(len(generators))), np.zeros((n_rows, len(features)), bool)
+    everyone, freed = list(range(len(generators))), np.zeros(space.points.shape, bool)
     lists = empty_lists(n_rows, min(len(features), _LISTED_CONFLICTS))  # half the table at most
     prefixes = [_Prefix(everyone, [], np.ones(n_rows, bool), possible, features, freed, lists)]
+    total_weight = space.weights.sum()
     while prefixes:
         searches, choices, boundary, asked, candidates, freed, lists = prefixes.pop()
-        if not asked.any() or len(choices) == min(max_features, len(features)):
+        if not np.count_nonzero(asked) or len(choices) == min(max_features, len(features)):
             found.update(dict.fromkeys(searches, choices))
             continue
         if choices:  # copied only now, so that waiting siblings share one array
-            left = candidates != choices[-1].feature
-            candidates, freed, lists = candidates[left], freed.compress(left, axis=1), lists.copy()
+            candidates, lists = candidates[candidates != choices[-1].feature], lists.copy()
         # The number of steps is not known beforehand, so each takes a part of what is left.
         start, end = (len(found) + 1 - 0.85 ** (len(choices) + i) for i in (0, 1))
         stage = portion(progress, start, end, len(generators))
         chosen = np.array([choice.feature for choice in choices], np.int64)
-        mark_freed(space, np.flatnonzero(boundary), asked, chosen, candidates, freed, stage, lists)
-        scores = np.einsum("r,rc->c", space.weights * asked, freed) / space.weights.sum()
-        measure = "dependency"
-        if not scores.any() and not (asked & goal).any():  # a plateau, or the end?
-            asked = positive_region(space, features, portion(stage, 1, 1), asked)
+        doubts = asked[:, None] > freed
+        keep_freed(space, boundary.nonzero()[0], chosen, candidates, doubts, stage, lists)
+        freed = freed | doubts
+        scores = np.einsum("r,rc->c", space.weights * asked, freed)[candidates] / total_weight
+        measure = "dependency" if np.count_nonzero(scores) else "pairs"
+        if measure == "pairs":
+            if not (asked & goal).any():  # a plateau, or the end?
+                asked = positive_region(space, features, portion(stage, 1, 1), asked)
             if not asked.any():
                 found.update(dict.fromkeys(searches, choices))
                 continue
-        if not scores.any():
-            measure = "pairs"
             scores = _plateau_scores(space, boundary, asked, chosen, portion(stage, 1, 1))
             scores = scores[candidates] if scores.any() else np.ones(len(candidates))
         branches: dict[int, tuple[list[int], Longs]] = {}
@@ -89,9 +92,11 @@ def search_by_dependency(
             position, best = _draw(scores, n_candidates, generators[search])
             branches.setdefault(position, ([], best))[0].append(search)
         for position, (members, best) in branches.items():
-            rest = boundary & ~freed[:, position]
-            feature, dependency = int(candidates[position]), share_of(space, ~rest)
-            choice = Choice(feature, candidates[best], scores[best], measure, dependency)
+            feature = int(candidates[position])
+            rest = boundary > freed[:, feature]
+            choice = Choice(
+                feature, candidates[best], scores[best], measure, share_of(space, ~rest)
+            )
             path = [*choices, choice]
             prefixes.append(_Prefix(members, path, rest, asked & rest, candidates, freed, lists))
     return [found[search] for search in range(len(generators))]

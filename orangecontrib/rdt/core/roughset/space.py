@@ -6,6 +6,7 @@ import numpy as np
 
 from ..dataset import Dataset, Floats, Ints, Longs, Progress, no_progress
 from ..jit import inlined
+from .lanes import Lanes, larger
 
 METRICS = ("euclidean", "manhattan", "chebyshev")
 SCALINGS = ("range", "std")
@@ -14,7 +15,7 @@ EUCLIDEAN, MANHATTAN, CHEBYSHEV = range(3)
 #: Kernels return to Python after about this many elementary steps, some 50 ms at worst.
 WORK_PER_CALL = 30_000_000
 
-_NOMINAL_GAP = 2.0**400  # between nominal values: beyond any radius, and its square is finite
+NOMINAL_GAP = 2.0**400  # between nominal values: beyond any radius, and its square is finite
 _LARGEST_RADIUS = 2.0**390
 _SMALLEST_RADIUS = 2.0**-400  # a smaller one acts as 0, since squares would underflow
 _BLOCK_CELLS = 2**21  # scaled between two progress reports
@@ -41,13 +42,12 @@ class Space(NamedTuple):
 
 
 @inlined
-def extend(distance: float, difference: float, metric: int) -> float:
+def extend(distance: float | Lanes, difference: float | Lanes, metric: int) -> Lanes:
     """Return `distance` (squared if Euclidean) with one more feature; NaN adds nothing."""
-    size = abs(difference)
-    size = size if size > 0.0 else 0.0
-    if metric == CHEBYSHEV:
-        return size if size > distance else distance
-    return distance + (size * size if metric == EUCLIDEAN else size)
+    if metric == EUCLIDEAN:
+        return larger(distance + difference * difference, distance)
+    size = larger(difference, 0.0 - difference)
+    return larger(size if metric == CHEBYSHEV else distance + size, distance)
 
 
 def make_space(
@@ -73,7 +73,7 @@ def make_space(
     unit = np.ldexp(1.0, np.frexp(np.fmax(abs(low), abs(high)))[1] - 1)
     unit[~numeric] = 1.0
     low /= unit
-    span = np.where(numeric, high / unit - low, 1 / _NOMINAL_GAP)
+    span = np.where(numeric, high / unit - low, 1 / NOMINAL_GAP)
     for block in blocks:
         block /= unit
         block -= low
@@ -93,8 +93,8 @@ def _deviation(values: Floats, weights: Floats) -> float:
 
 def varying_features(space: Space) -> Longs:
     """Return the features that have two different known values."""
-    varies = np.zeros(space.points.shape[1], bool)
     for rows in (space.points[:1000], space.points):  # the first rows usually settle it
-        if not varies.all():
-            varies = np.fmax.reduce(rows) > np.fmin.reduce(rows)
-    return np.flatnonzero(varies)
+        features = (np.fmax.reduce(rows) > np.fmin.reduce(rows)).nonzero()[0]
+        if len(features) == rows.shape[1] or len(rows) == len(space.points):
+            break
+    return features
