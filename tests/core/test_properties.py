@@ -31,7 +31,9 @@ def test_c45_takes_the_reference_choice(seed):
 @pytest.mark.parametrize("seed", range(60))
 def test_counts_equal_the_rows_routed(seed):
     table = random_table(seed, weighted=seed % 4 == 0)
-    ensemble = RandomC45EnsembleLearner(n_estimators=4, prune=seed % 2 == 0, random_state=seed)
+    ensemble = RandomC45EnsembleLearner(
+        n_estimators=4, prune=seed % 2 == 0, vary_trees=False, random_state=seed
+    )
     cart = CARTLearner(ccp_alpha=[0.0, 0.01, "cv"][seed % 3], n_folds=3)(table)
     for model in [cart, C45Learner()(table), *ensemble(table).trees]:
         for node, _, weights in routed(model, table):

@@ -7,11 +7,11 @@ from .columns import threshold_between
 from .dataset import Floats, Ints
 from .jit import bits_of, helper, inlined, pasted
 from .partition import Rows, gather
-from .rule import C45, TOLERANCE, Rule
+from .rule import C45, TOLERANCE
 from .search import Search, hash_rows, retire, score_features, scramble
 from .split import GINI_TOLERANCE, INVALID
 from .thresholds import tidy
-from .tree import LEAF, THRESHOLD, Record, Records, counts_at
+from .tree import EQUALS, LEAF, MULTIWAY, THRESHOLD, Record, Records, counts_at
 
 #: C4.5 considers tests whose gain is at most this far below the average.
 AVERAGE_GAIN_SLACK = 1e-3
@@ -36,7 +36,20 @@ def uniform(cursor: Record) -> float:
 
 
 @helper
-def _best_c45(scores: Records, info: Records) -> int:
+def _noise_of(counts: Records, variant: int) -> int:
+    """Return bits for breaking ties. As the memo requires, they depend on the node alone.
+
+    Its key would not do: a row of weight 2 must act as a repeated row.
+    """
+    noise = variant
+    for i in range(len(counts)):
+        noise = scramble(noise + bits_of(counts[i].weight) + counts[i].label)
+    return noise
+
+
+@helper
+def _best_c45(scores: Records, info: Records, key: int) -> int:
+    """Return C4.5's feature. Of tied ones the first wins, unless a `key` shuffles them."""
     total, n_averaged = 0.0, 0
     for feature in range(len(scores)):
         if scores[feature].gain != INVALID and info[feature].averaged:
@@ -46,9 +59,13 @@ def _best_c45(scores: Records, info: Records) -> int:
     if n_averaged:
         min_gain = total / n_averaged - AVERAGE_GAIN_SLACK
         for feature in range(len(scores)):
-            score = scores[feature]
-            if score.gain >= min_gain and score.ratio > best_ratio + TOLERANCE:
-                best, best_ratio = feature, score.ratio
+            lead = scores[feature].ratio - best_ratio
+            if scores[feature].gain < min_gain or lead < -TOLERANCE:
+                continue
+            if lead > TOLERANCE:
+                best, best_ratio = feature, scores[feature].ratio
+            elif key and best != LEAF and scramble(key + feature) > scramble(key + best):
+                best = feature
     return best
 
 
@@ -68,13 +85,11 @@ def _best_cart(scores: Records, cursor: Record, at_random: bool) -> int:
 
 @helper
 def _rank_candidates(
-    scores: Records, by_ratio: bool, counts: Records, merits: Floats, candidates: Records
+    scores: Records, by_ratio: bool, key: int, merits: Floats, candidates: Records
 ) -> int:
     """List the best features with positive gain, as many as fit; return how many there are."""
-    n_listed = key = 0
-    for i in range(len(counts)):  # the noise depends on the node alone, as the memo requires
-        key = scramble(key + bits_of(counts[i].weight) + counts[i].label)
-    for feature in range(len(scores) if len(candidates) else 0):
+    n_listed, candidates[0].feature = 0, LEAF
+    for feature in range(len(scores)):
         score = scores[feature]
         if score.gain < TOLERANCE:
             continue
@@ -97,7 +112,7 @@ def _rank_candidates(
 
 @pasted
 def _any_candidate(
-    search: Search, arena: Arena, rows: Rows, frame: Record, X: Floats, tests: Ints, rule: Rule
+    search: Search, arena: Arena, rows: Rows, frame: Record, X: Floats, tests: Ints, rule: Record
 ) -> tuple[int, int, int]:
     """Where every feature with gain is a candidate, draw features and score only those."""
     draws, n_dead, chosen = search.draws, frame.n_dead, LEAF
@@ -126,11 +141,11 @@ def _listed_test(
     features: Ints,
     X: Floats,
     tests: Ints,
-    rule: Rule,
-    at_random: bool,
+    rule: Record,
+    variant: int,
 ) -> tuple[int, int, int]:
     """Score every feature, unless the memo knows the node; take the best test or a candidate."""
-    key = hash_rows(rows, frame) if rule.n_candidates else 0
+    key = hash_rows(rows, frame) + scramble(-1 - variant) if rule.n_candidates else 0
     slot, size = key & (len(search.memo) - 1), frame.end - frame.start
     if not rule.n_candidates or search.memo[slot].key != key or search.memo[slot].size != size:
         # A larger node keeps its slot, having cost more. Slot 0 takes whatever is not kept.
@@ -138,18 +153,21 @@ def _listed_test(
         counts = counts_at(arena.tree, frame.node)
         score_features(search, rows, frame, counts, features, X, tests, rule)
         scores, choices, memo = search.scores, search.choices[slot], search.memo[slot]
-        if rule.method == C45:
-            choices[0].feature = _best_c45(scores, search.columns.info)
+        noise = _noise_of(counts, variant) if rule.n_candidates else 0
+        n_listed = 1
+        if rule.method != C45:
+            choices[0].feature = _best_cart(scores, arena.cursor[0], rule.at_random)
+        elif rule.at_random:
+            n_listed = _rank_candidates(scores, rule.rank_by_ratio, noise, search.merits, choices)
         else:
-            choices[0].feature = _best_cart(scores, arena.cursor[0], at_random)
-        n_listed = _rank_candidates(scores, rule.rank_by_ratio, counts, search.merits, choices[1:])
+            choices[0].feature = _best_c45(scores, search.columns.info, 0 if rule.as_j48 else noise)
         memo.key, memo.size, memo.n_candidates = key, size, n_listed
-        for i in range(n_listed + 1):
+        for i in range(n_listed):
             score = scores[max(0, choices[i].feature)]
             choices[i].low, choices[i].high = score.low, score.high
 
     n_listed = search.memo[slot].n_candidates
-    pick = 1 + int(uniform(arena.cursor[0]) * n_listed) if at_random and n_listed else 0
+    pick = int(uniform(arena.cursor[0]) * n_listed) if n_listed > 1 else 0
     choice = search.choices[slot, pick]
     return choice.feature, choice.low, choice.high
 
@@ -163,20 +181,20 @@ def choose_scored(
     features: Ints,
     X: Floats,
     tests: Ints,
-    rule: Rule,
-    at_random: bool,
+    rule: Record,
+    variant: int,
 ) -> tuple[int, float]:
     """Return the feature and threshold of the best test, or of one among the best."""
-    if at_random and rule.n_candidates >= len(tests):
+    if rule.at_random and rule.n_candidates >= len(tests):
         feature, low, high = _any_candidate(search, arena, rows, frame, X, tests, rule)
     else:
         feature, low, high = _listed_test(
-            search, arena, rows, frame, features, X, tests, rule, at_random
+            search, arena, rows, frame, features, X, tests, rule, variant
         )
     if feature == LEAF or tests[feature] != THRESHOLD:
         return feature, float(low)
-    observed = rule.method == C45
-    return feature, threshold_between(search.columns, feature, X[:, feature], low, high, observed)
+    column = X[:, feature]
+    return feature, threshold_between(search.columns, feature, column, low, high, rule.as_j48)
 
 
 @inlined
@@ -187,7 +205,7 @@ def choose_blind(
     features: Features,
     X: Floats,
     tests: Ints,
-    rule: Rule,
+    rule: Record,
 ) -> tuple[int, float]:
     """Return a random feature that varies in the node, and a threshold; gather its values."""
     order, entries = features.order, rows.entries[frame.start : frame.end]
@@ -196,16 +214,19 @@ def choose_blind(
         feature = int(order[index])
         place = features.place[feature]
         is_new = not ((place < frame.n_used) & (features.used[place] == feature))
-        low = high = 0.0
+        kind, low, high = tests[feature], 0.0, 0.0
         if frame.n_used < rule.max_features or not is_new:
             low, high, frame.missing = gather(entries, X[:, feature], rows.values)
-        if not (low < high and tests[feature] == THRESHOLD and rule.reuse_numeric):
+        if not (low < high and kind != MULTIWAY and rule.reuse_numeric):
             retire(order, frame, index)
         if low < high:
             if is_new:
                 features.used[frame.n_used], features.place[feature] = feature, frame.n_used
                 frame.n_used += 1
             share = uniform(cursor)
+            if kind == EQUALS:
+                value = rows.values[int(share * len(entries))]
+                return feature, value if value == value else low
             threshold = low * (1 - share) + high * share  # high - low could overflow
             return feature, tidy(threshold, low, high, _RANDOM_DIGITS)
     return LEAF, 0.0

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from .dataset import Floats, Ints
 from .entries import MAX_VALUES
-from .jit import bits_of, count_bits, helper, inlined, unsigned
+from .intrinsics import aligned, count_bits, either, prefetch
+from .jit import bits_of, helper, inlined, unsigned
+from .sweep import MAX_WAITING, VECTOR_ROWS, Singles, sweep, transpose
 from .tree import (
-    EQUALS,
     LEAF,
     MASKED_BRANCHES,
-    MULTIWAY,
+    MIN_MASK,
     THRESHOLD,
     Record,
     Records,
@@ -26,93 +27,142 @@ from .tree import (
     side_of,
 )
 
-#: Rows descend together in blocks, so that the processor overlaps their waits for memory.
-BLOCK = 256
+#: So many rows go down a tree before the next ones do.
+BLOCK = 1024
+#: Rows step in turns, so that the processor overlaps their waits for memory.
+_LANES = 64
+
+_STEPS_A_ROUND = 2
+#: Sweeps repay turning the table from so many rows on, and up to so many features a tree.
+_MIN_SWEPT_ROWS, _MAX_SWEPT_FEATURES = 16, 8
 
 STOP = np.dtype([("node", "i8"), ("fraction", "f8")])
+LANE = np.dtype([("row", "u4"), ("cell", "u4"), ("node", "u4"), ("before", "u4")])
 
 # A value's *code* is its branch of a multiway test, or one of these.
-_COMPARED, _EQUATED, _STUCK = range(MASKED_BRANCHES, MASKED_BRANCHES + 3)
-_SIGN = -(2**63)
-#: By code, the bits of a node's mask for the earlier branches, and the bit that must be set.
-_EARLIER = np.append(2 ** np.arange(MASKED_BRANCHES, dtype=np.int64) - 1, [0, 0, 0])
-_NEEDED = np.append(2 ** np.arange(MASKED_BRANCHES, dtype=np.int64), [_SIGN, _SIGN, 0])
+# No mask has these bits: they are zeros of its exponent, and its sign.
+_LATE_BRANCH, _COMPARED, _STUCK = 54, 55, 63
+_MIN_MASK_BITS = int(np.float64(MIN_MASK).view(np.int64))
 
 
 class Trail(NamedTuple):
     """Scratch for descents."""
 
     codes: NDArray[np.uint8]  #: rows x features
+    columns: Singles  #: blocks x features x rows; with no blocks, nothing is swept
     at: Ints  #: the node of each row of a block
-    moving: Ints
+    waiting: Ints
+    lanes: Records
     stops: Records
 
 
-def make_trail(n_nodes: int, shape: tuple[int, ...] = (0, 0)) -> Trail:
-    """Return scratch for trees of up to `n_nodes` nodes, and blocks of a table of that shape."""
-    at, moving = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32)
-    return Trail(np.empty(shape, np.uint8), at, moving, np.empty(n_nodes, STOP))
+def make_trail(n_nodes: int, shape: tuple[int, ...] = (0, 0), n_trees: int = 1) -> Trail:
+    """Return scratch for taking a table of that shape down trees of up to `n_nodes` nodes."""
+    n_rows, n_features = shape
+    if n_rows >= _MIN_SWEPT_ROWS and n_features <= _MAX_SWEPT_FEATURES * n_trees:
+        width = min(BLOCK, -(-n_rows // VECTOR_ROWS) * VECTOR_ROWS)
+        columns = aligned((-(-n_rows // BLOCK), n_features, width), np.float32)
+        at = aligned((BLOCK,), np.int32)
+    else:
+        columns, at = np.empty((0, 0, 0), np.float32), np.empty(BLOCK, np.int32)
+    return Trail(
+        np.empty(shape, np.uint8),
+        columns,
+        at,
+        np.empty(BLOCK + _LANES, np.int32),
+        np.empty(_LANES, LANE),
+        np.empty(max(n_nodes, MAX_WAITING), STOP),
+    )
 
 
 @inlined
-def _code_of(kind: int, value: float) -> int:
-    if kind == MULTIWAY:
-        return int(value if 0 <= value < MASKED_BRANCHES else _STUCK)
-    return int(_STUCK if value != value else _EQUATED if kind == EQUALS else _COMPARED)
+def _code_of(test: int, value: float) -> int:
+    branch = int(value if 0 <= value < MASKED_BRANCHES else _LATE_BRANCH)
+    return int(either(value == value, either(test == THRESHOLD, _COMPARED, branch), _STUCK))
 
 
 @inlined
 def _step(node: Record, value: float, code: int) -> tuple[int, bool]:
-    """Return the child that a value leads to, and whether the node alone could tell.
-
-    Both kinds of branch are added, since a jump on the kind would often be mispredicted. A mask
-    exceeds every nominal value, so it adds no side.
-    """
-    mask, kind = bits_of(node.threshold), EQUALS if code == _EQUATED else THRESHOLD
-    offset = side_of(kind, node.threshold, value) + count_bits(mask & _EARLIER[code])
-    return node.child + offset, (mask | _SIGN) & _NEEDED[code] != 0
+    """Return the child that a value leads to, and whether the node alone could tell."""
+    bits, is_nominal = bits_of(node.threshold), code < _COMPARED
+    is_mask = is_nominal & (bits >= _MIN_MASK_BITS)
+    side = (value > node.threshold) | (is_nominal & (value < node.threshold))
+    offset = either(is_mask, count_bits(bits & ((1 << code) - 1)), side)
+    return node.child + offset, either(is_mask, (bits >> code) & 1, code != _STUCK) != 0
 
 
 @inlined
-def next_node(tree: Tree, kind: int, index: int, value: float) -> int:
+def next_node(tree: Tree, test: int, index: int, value: float) -> int:
     """Return the child that `value` leads to; -1 if it is missing or its branch is empty."""
-    if (kind == MULTIWAY) & (value >= MASKED_BRANCHES) & (value < MAX_VALUES):
+    node = tree.nodes[unsigned(index)]
+    child, moved = _step(node, value, _code_of(test, value))
+    if moved:
+        return child
+    if MASKED_BRANCHES <= value < MAX_VALUES:
         first, end = children_of(tree, index)
         return child_on(tree.details, first, end, int(value))
-    child, moved = _step(tree.nodes[unsigned(index)], value, _code_of(kind, value))
-    return child if moved else -1
+    return -1
 
 
 @inlined
-def _descend(nodes: Records, X: Floats, codes: Records | None, at: Ints, moving: Ints) -> None:
-    for row in range(len(X)):
-        at[row], moving[row] = 0, row
-    n_moving = 0 if nodes[0].feature == LEAF else len(X)
-    while n_moving:
-        n_kept = 0
-        for i in range(n_moving):
-            row = unsigned(moving[i])
-            index, moved = at[row], True
-            node = nodes[unsigned(index)]
-            value = X[row, unsigned(node.feature)]
+def _take_steps(nodes: Records, X: Floats, codes: Records | None, lanes: Records) -> None:
+    for _ in range(_STEPS_A_ROUND):
+        for i in range(len(lanes)):
+            lane = lanes[i]
+            index = lane.node
+            node = nodes[index]
+            # A leaf reads a cell too, and ignores it.
+            cell = np.uint64(lane.cell + max(node.feature, 0))
+            value, moved = X.flat[cell], node.feature != LEAF
             if codes is None:
-                index = node.child + side_of(THRESHOLD, node.threshold, value)
+                child = node.child + side_of(THRESHOLD, node.threshold, value)
             else:
-                child, moved = _step(node, value, codes[row, unsigned(node.feature)])
-                index += (child - index) & -moved
-            at[row], moving[unsigned(n_kept)] = index, row
-            n_kept += moved & (nodes[unsigned(index)].feature != LEAF)
-        n_moving = n_kept
+                child, is_sure = _step(node, value, codes.flat[cell])
+                moved &= is_sure
+                lane.before = index
+            lane.node = either(moved, child, index)
 
 
 @helper
-def descend_block(tree: Tree, X: Floats, start: int, plain: bool, trail: Trail) -> None:
+def descend_block(
+    tree: Tree, tests: Ints, X: Floats, start: int, plain: bool, trail: Trail
+) -> None:
     """Move each row of the block at `start` down as far as is quick; fill `trail.at`."""
     block, codes = X[start : start + BLOCK], trail.codes[start : start + BLOCK]
-    if plain:
-        _descend(tree.nodes, block, None, trail.at, trail.moving)
-    else:
-        _descend(tree.nodes, block, codes, trail.at, trail.moving)
+    nodes, at, waiting, lanes = tree.nodes, trail.at[: len(block)], trail.waiting, trail.lanes
+    for row in range(len(at)):
+        at[row] = 0
+    if len(trail.columns):
+        sweep(
+            tree,
+            tests,
+            trail.columns[start // BLOCK],
+            trail.at[: min(trail.columns.shape[2], -(-len(at) // VECTOR_ROWS) * VECTOR_ROWS)],
+            trail.stops,
+        )
+    n_waiting = n_taken = n_busy = 0
+    for row in range(len(at)):
+        waiting[unsigned(n_waiting)] = row
+        n_waiting += nodes[unsigned(at[row])].feature != LEAF
+    while n_busy or n_taken < n_waiting:
+        for _ in range(min(_LANES - n_busy, n_waiting - n_taken)):
+            lane, row = lanes[unsigned(n_busy)], unsigned(waiting[unsigned(n_taken)])
+            lane.row, lane.cell, lane.node = row, row * block.shape[1], at[row]
+            lane.before = BLOCK << 21
+            prefetch(block, waiting[unsigned(n_taken + _LANES // 2)])
+            n_busy, n_taken = n_busy + 1, n_taken + 1
+        busy = lanes[:n_busy]
+        if plain:
+            _take_steps(nodes, block, None, busy)
+        else:
+            _take_steps(nodes, block, codes, busy)
+        n_busy = 0
+        for i in range(len(busy)):
+            lane = busy[i]
+            at[lane.row] = lane.node
+            goes_on = (nodes[lane.node].feature != LEAF) & (lane.node != lane.before)
+            lanes[unsigned(n_busy)] = lane
+            n_busy += goes_on
 
 
 @inlined
@@ -155,6 +205,8 @@ def find_stops(
 @helper
 def prepare(tests: Ints, X: Floats, trail: Trail) -> bool:
     """Code the values for `descend_block`, unless they are *plain*: numeric and not missing."""
+    for block in range(len(trail.columns)):
+        transpose(X[block * BLOCK : (block + 1) * BLOCK], trail.columns[block])
     n_special = 0
     for feature in range(len(tests)):
         n_special += tests[feature] != THRESHOLD

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arena import (
     FINISHED,
@@ -24,17 +23,18 @@ from .arena import (
 )
 from .choose import Features, choose_blind, choose_scored
 from .columns import Columns, rank_columns
-from .dataset import Dataset, Floats, Ints, Longs, Progress
+from .dataset import Dataset, Floats, Ints, Progress
 from .jit import helper, inlined, kernel
 from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, make_rows, route, tally
 from .prune import collapse, prune_by_errors
-from .rule import C45, RANDOM, Rule
+from .rule import C45, RANDOM, Plan, Rule
 from .search import Search, deal_lists, make_search
-from .tree import LEAF, MIXED, Forest, Tree, copy_reachable, counts_at, weigh
+from .tree import LEAF, MIXED, Forest, Record, Tree, copy_reachable, counts_at, kinds_of_test, weigh
 
 #: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
 _PART_NODES = 1 << 18
 _PRUNING_COPIES = 6
+_NO_CANDIDATES = 1  #: the `step` of an upper node that is left to the lower rule
 
 
 class Job(NamedTuple):
@@ -46,27 +46,8 @@ class Job(NamedTuple):
     columns: Columns | None  #: None if no split is scored
 
 
-class Plan(NamedTuple):
-    """What sets the trees apart."""
-
-    seeds: Longs
-    random_levels: (
-        Longs  #: the levels at which C4.5 takes a candidate, and CART breaks ties, at random
-    )
-    allowed: NDArray[np.bool_]  #: trees x features; with no rows, every feature is allowed
-
-    def part(self, trees: slice) -> "Plan":
-        return Plan(self.seeds[trees], self.random_levels[trees], self.allowed[trees])
-
-
-def make_plan(seeds: Longs, random_levels: int = 0) -> Plan:
-    """Plan a tree on all features for each seed."""
-    return Plan(seeds, np.full(len(seeds), random_levels, np.int64), np.empty((0, 0), np.bool_))
-
-
 def make_job(data: Dataset, rule: Rule, progress: Progress) -> Job:
     """Do the work that is needed once however many trees are grown."""
-    rule = rule.typed()
     if rule.method != RANDOM:
         return Job(data, rule, data.X, rank_columns(data, rule, progress))
     n_rows, n_features = data.X.shape
@@ -83,7 +64,9 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     """Grow, and prune if the rule says so, the planned trees; yield them a few at a time."""
     data, rule, X, columns = job
     n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
-    tests, arena, rows = rule.tests(data), make_arena(data), make_rows(data)
+    arena, rows = make_arena(data), make_rows(data)
+    kinds = kinds_of_test(data.n_values, plan.rules["binary_from"][:, None])
+    tests = kinds[0]
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
     # Pruning keeps the rows of every node on a path, and the sorted lists need not grow with that.
@@ -91,10 +74,11 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     at = arena.cursor[0]
     store = _make_store(min(_PART_NODES, 2 * n_rows * n_trees), 0, n_trees, tests, data.n_classes)
     while True:
-        status = _grow(arena, rows, features, search, X, data.y, tests, rule, plan, store)
+        status = _grow(arena, rows, features, search, X, data.y, kinds, plan, store)
         if status == GROWN:
+            own = plan.rule(plan.rules_of[at["tree"], 1])
             arena, pruning_rows = prune_by_errors(
-                arena, pruning_rows, data, tests, rule, lambda: progress(at["tree"] / n_trees)
+                arena, pruning_rows, data, tests, own, lambda: progress(at["tree"] / n_trees)
             )
         elif status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
@@ -182,7 +166,7 @@ def _store(arena: Arena, store: Forest, pruned: bool) -> bool:
 
 
 @inlined
-def _may_split(tree: Tree, leaf: int, n_rows: float, depth: int, rule: Rule) -> bool:
+def _may_split(tree: Tree, leaf: int, n_rows: float, depth: int, rule: Record) -> bool:
     node = tree.nodes[leaf]
     is_mixed = node.child == MIXED
     if rule.method == C45 and is_mixed:  # J48 overlooks the smallest fractions of other classes
@@ -203,28 +187,31 @@ def _grow(
     search: Search | None,
     X: Floats,
     y: Ints,
-    tests: Ints,
-    rule: Rule,
+    kinds: Ints,
     plan: Plan,
     store: Forest,
 ) -> int:
     """Grow trees into `store` until something needs Python; return what."""
     at, tree, fuel = arena.cursor[0], arena.tree, FUEL
+    is_c45 = plan.rules[0].method == C45
     while fuel > 0:
         if at.n_frames == 0:
-            if at.n_nodes and not _store(arena, store, rule.method == C45):
+            if at.n_nodes and not _store(arena, store, is_c45):
                 return STORE_FULL
             if at.tree == len(plan.seeds):
                 return FINISHED
             _plant(arena, rows, features.order, y, plan)
-            at.n_frames = _may_split(tree, 0, len(y), 0, rule)
-            fuel -= len(y) + len(tests)
+            at.n_frames = _may_split(tree, 0, len(y), 0, plan.rules[plan.rules_of[at.tree, 0]])
+            fuel -= len(y) + len(features.order)
             continue
 
         # The frame stays on the stack, with its test chosen, until there is room to split it.
         frame = arena.frames[at.n_frames - 1]
         parent, start, size = frame.node, frame.start, frame.end - frame.start
-        gathered = False
+        lower = plan.rules_of[at.tree, 1]
+        is_upper = (frame.depth < plan.n_upper_levels) & (frame.step != _NO_CANDIDATES)
+        variant = plan.rules_of[at.tree, 0] if is_upper else lower
+        rule, tests, gathered = plan.rules[variant], kinds[variant], False
         if frame.feature == LEAF:
             n_dead = frame.n_dead
             if search is None:
@@ -234,22 +221,20 @@ def _grow(
                 gathered = True
                 fuel -= (size + 8) * (2 + frame.n_dead - n_dead)
             else:
-                at_random = frame.depth < plan.random_levels[at.tree]
                 frame.feature, frame.threshold = choose_scored(
-                    search, arena, rows, frame, features.order, X, tests, rule, at_random
+                    search, arena, rows, frame, features.order, X, tests, rule, variant
                 )
                 fuel -= (size + 8) * (len(tests) - n_dead) + len(tests)
         if frame.feature == LEAF:
-            at.n_frames -= 1
+            frame.step = _NO_CANDIDATES
+            at.n_frames -= variant == lower
         else:
             kind, threshold = tests[frame.feature], frame.threshold
             if not gathered:
                 entries = rows.entries[start : frame.end]
                 frame.missing = gather(entries, X[:, frame.feature], rows.values)[2]
             halved, weighted = is_halved(frame, kind), False
-            is_standard = rule.method == C45 and plan.random_levels[at.tree] == 0
-            min_fraction = 0.0 if is_standard else rule.min_fraction
-            n_branches = 2 if halved else route(rows, frame, kind, threshold, min_fraction)
+            n_branches = 2 if halved else route(rows, frame, kind, threshold, rule.min_fraction)
             branches = rows.branches[:n_branches]
             end = frame.end if halved else start + branches[n_branches - 1].end
             if not has_room(arena, rows, n_branches, end):
@@ -280,7 +265,7 @@ def _grow(
                     live = features.order[frame.n_dead :]
                     deal_lists(search.lists, search.columns.info, live, rows, frame, branches)
 
-        if at.n_frames == 0 and rule.method == C45:
+        if at.n_frames == 0 and is_c45:
             collapse(tree, arena.errors[: at.n_nodes])
             if rule.confidence > 0:
                 return GROWN

@@ -11,8 +11,9 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numba.core.types import unliteral
 from numba.cpython.unsafe import numbers
-from numba.extending import intrinsic
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,6 +39,15 @@ def _cached(function: Function, allocates: bool) -> Function:
         return _compiled(function, _nrt=allocates)
 
 
+def _for_kernels(function: Function, **options: Any) -> Function:
+    compiled: Any = _compiled(function, _nrt=False, no_cpython_wrapper=True, **options)
+    if hasattr(compiled, "get_call_template"):  # not with NUMBA_DISABLE_JIT
+        # numba would compile a copy for each constant that is passed.
+        resolve = compiled.get_call_template
+        compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
+    return cast(Function, compiled)
+
+
 def kernel(function: Function) -> Function:
     """Compile an entry point that works only in the arrays it is given."""
     return _cached(function, allocates=False)
@@ -50,12 +60,12 @@ def allocating_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function for kernels to call."""
-    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
+    return _for_kernels(function)
 
 
 def inlined(function: Function) -> Function:
     """Compile a helper that is merged into its callers, for inner loops."""
-    return _compiled(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    return _for_kernels(function, forceinline=True)
 
 
 def pasted(function: Function) -> Function:
@@ -67,15 +77,12 @@ def pasted(function: Function) -> Function:
     return _compiled(function, inline="always")
 
 
+def shared(function: Function) -> Function:
+    """Leave a function as Python, and let compiled code call it too."""
+    return cast(Function, register_jitable(_nrt=False, forceinline=True)(function))
+
+
 @inlined
 def bits_of(value: float) -> int:
     """Return a float's 64 bits as an integer."""
     return int(np.float64(value).view(np.int64))
-
-
-@intrinsic
-def _popcount(typing_context: Any, bits: Any) -> Any:
-    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-count_bits = cast(Callable[[int], int], _popcount)

@@ -6,7 +6,7 @@ import numpy as np
 
 from .dataset import Floats, Ints, Longs
 from .jit import helper, kernel
-from .tree import LEAF, MULTIWAY, Forest, Records, Tree, children_of, counts_at, tree_at
+from .tree import LEAF, MIN_MASK, THRESHOLD, Forest, Records, Tree, children_of, counts_at, tree_at
 
 
 class Shape(NamedTuple):
@@ -27,7 +27,8 @@ def shape_of(tree: Tree) -> Shape:
 def count_empty_branches(tree: Tree, tests: Ints, n_values: Ints) -> int:
     """Count the declared nominal values that a test has no child for."""
     features = tree.nodes["feature"]
-    multiway = (features != LEAF) & (tests[features] == MULTIWAY)
+    multiway = (features != LEAF) & (tests[features] != THRESHOLD)
+    multiway &= tree.nodes["threshold"] >= MIN_MASK
     return int(n_values[features[multiway]].sum() - tree.details["n_children"][multiway].sum())
 
 

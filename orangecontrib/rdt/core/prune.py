@@ -21,7 +21,7 @@ from .dataset import Dataset, Floats, Ints
 from .jit import helper, kernel
 from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, route, tally
 from .rule import TOLERANCE, Rule
-from .tree import LEAF, Records, Tree, child_on, children_of, counts_at, weigh
+from .tree import LEAF, Records, Tree, child_on, children_of, counts_at, kind_of, weigh
 
 #: A subtree is kept only if it makes this many fewer training errors than a leaf.
 COLLAPSE_SLACK = 1e-3
@@ -110,7 +110,9 @@ def prune_by_errors(
     confidence = float(np.float32(rule.confidence))  # J48 holds it in single precision
     z = -NormalDist().inv_cdf(confidence)
     arena.frames["step"][0], arena.cursor["n_frames"] = _START, 1
-    while status := _prune(arena, rows, data, tests, confidence, z, rule.subtree_raising):
+    while status := _prune(
+        arena, rows, data, tests, confidence, z, rule.subtree_raising, rule.min_fraction
+    ):
         if status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
         report()
@@ -119,7 +121,14 @@ def prune_by_errors(
 
 @kernel
 def _prune(
-    arena: Arena, rows: Rows, data: Dataset, tests: Ints, confidence: float, z: float, raising: bool
+    arena: Arena,
+    rows: Rows,
+    data: Dataset,
+    tests: Ints,
+    confidence: float,
+    z: float,
+    raising: bool,
+    min_fraction: float,
 ) -> int:
     at, tree, errors, fuel = arena.cursor[0], arena.tree, arena.errors, FUEL
     while at.n_frames:
@@ -134,7 +143,7 @@ def _prune(
         fuel -= 4 * size + 32
         if node.feature == LEAF:  # only the root: other leaves are estimated as they are dealt
             break
-        kind, (first, last) = tests[node.feature], children_of(tree, index)
+        kind, (first, last) = kind_of(tests[node.feature], node.threshold), children_of(tree, index)
 
         if step == _COMPARE or step == _DECIDE:  # noqa: SIM109
             largest = _largest_child(tree, first, last)
@@ -161,7 +170,9 @@ def _prune(
 
         frame.missing = gather(rows.entries[start:end], data.X[:, node.feature], rows.values)[2]
         halved, weighted = is_halved(frame, kind), False
-        branches = rows.branches[: 2 if halved else route(rows, frame, kind, node.threshold, 0.0)]
+        branches = rows.branches[
+            : 2 if halved else route(rows, frame, kind, node.threshold, min_fraction)
+        ]
         base = end if step == _VISIT else start
         n_dealt = size if halved else branches[len(branches) - 1].end
         if not has_room(arena, rows, len(branches), base + n_dealt):

@@ -60,7 +60,7 @@ def _count_stops(
 ) -> None:
     plain, stops = prepare(tests, X, trail), trail.stops
     for start in range(0, len(X), BLOCK):
-        descend_block(tree, X, start, plain, trail)
+        descend_block(tree, tests, X, start, plain, trail)
         for row in range(start, min(start + BLOCK, len(X))):
             index = trail.at[row - start]
             if tree.nodes[index].feature == LEAF:

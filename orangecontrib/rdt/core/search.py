@@ -38,7 +38,7 @@ class Search(NamedTuple):
     weighted: Tallies
     scores: Records  #: by feature
     memo: Records
-    choices: Records  #: memo slots x (the standard test, then the candidates)
+    choices: Records  #: memo slots x (the candidates, or only the best test)
     merits: Floats  #: of the candidates
     draws: Ints  #: the features, for drawing without replacement
 
@@ -58,7 +58,7 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
         )
         for dtype in (np.int64, np.float64)
     )
-    width = 1 + rule.n_candidates
+    width = max(1, rule.n_candidates)
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if rule.n_candidates else 0
     n_slots = 1 << max(1, wanted).bit_length() - 1
     return Search(
@@ -137,7 +137,7 @@ def _scan_features(
     lists: Longs,
     counts: Records,
     tallies: Tallies,
-    rule: Rule,
+    rule: Record,
     scores: Records,
     weights: Floats | None,
 ) -> None:
@@ -167,7 +167,7 @@ def score_features(
     features: Ints,
     X: Floats,
     tests: Ints,
-    rule: Rule,
+    rule: Record,
 ) -> None:
     """Fill `search.scores` for a node with these class counts."""
     columns, lists, scores = search.columns, search.lists, search.scores

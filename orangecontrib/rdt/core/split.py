@@ -8,7 +8,7 @@ from .criteria import purity, term
 from .dataset import Floats, Longs
 from .entries import MAX_CLASSES
 from .jit import inlined
-from .rule import CART, TOLERANCE, Rule
+from .rule import CART, TOLERANCE
 from .tree import Record, Records
 
 #: C4.5 wants this share of the mean class size on each side of a threshold, but at most 25 rows.
@@ -82,7 +82,9 @@ def known_rows(
 
 
 @inlined
-def min_side_for(rule: Rule, known: float, n_classes: int) -> float:
+def min_side_for(rule: Record, known: float, n_classes: int) -> float:
+    if rule.min_share:
+        return max(rule.min_leaf, rule.min_share * known) - rule.tolerance
     wanted = MIN_SIDE_SHARE * known / n_classes
     if rule.method == CART or wanted <= rule.min_leaf + rule.tolerance:
         return rule.min_leaf - rule.tolerance

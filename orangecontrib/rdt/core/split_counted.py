@@ -7,7 +7,7 @@ from .criteria import purity, term
 from .dataset import Floats, Longs
 from .entries import class_of, row_of
 from .jit import inlined, trailing_zeros
-from .rule import TOLERANCE, Rule
+from .rule import TOLERANCE
 from .split import (
     Node,
     Tallies,
@@ -73,7 +73,7 @@ def _scan_multiway(
     complete: bool,
     node: Node,
     tallies: Tallies,
-    rule: Rule,
+    rule: Record,
     score: Record,
     weights: Floats | None,
 ) -> None:
@@ -102,7 +102,7 @@ def _scan_binary(
     cumulative: bool,
     node: Node,
     tallies: Tallies,
-    rule: Rule,
+    rule: Record,
     score: Record,
     weights: Floats | None,
 ) -> None:
@@ -110,7 +110,7 @@ def _scan_binary(
     left, right, terms, gini = tallies.left, tallies.right, node.terms, node.gini
     known, _, before = known_rows(node, tallies, complete, weights)
     to_beat, lead = first_to_beat(node, before)
-    min_side = min_side_for(rule, known, len(left))
+    min_side = min_side_for(rule, known if cumulative else 0.0, len(left))
     nothing = best_left = left[label_of(node, 0)]
     best, n_cuts = -1, 0
     n_tries = len(present) - 1 if cumulative or len(present) == 2 else len(present)
@@ -133,7 +133,7 @@ def _scan_binary(
                 to_beat, best, best_left = after + lead, p, moved
     if best >= 0:
         score.low, score.high = present[best], present[min(best + 1, len(present) - 1)]
-        n_charged = n_cuts * rule.mdl_correction
+        n_charged = n_cuts * (rule.mdl_correction & cumulative)
         set_cut(score, node, to_beat - lead - before, known, best_left, n_charged, weights)
 
 
@@ -145,7 +145,7 @@ def scan_counted(
     kind: int,
     node: Node,
     tallies: Tallies,
-    rule: Rule,
+    rule: Record,
     score: Record,
     weights: Floats | None,
 ) -> bool:

@@ -13,7 +13,6 @@ from .criteria import change, of_two, purity
 from .dataset import Floats, Longs
 from .entries import MISSING_RANK, class_of, rank_of, row_of
 from .jit import helper, inlined
-from .rule import Rule
 from .split import (
     Node,
     Tallies,
@@ -165,7 +164,7 @@ def scan_sorted(
     values: Floats,
     node: Node,
     tallies: Tallies,
-    rule: Rule,
+    rule: Record,
     score: Record,
     weights: Floats | None,
 ) -> bool:

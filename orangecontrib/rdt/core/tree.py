@@ -11,16 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import Floats, Ints, Longs
-from .jit import helper, inlined, kernel, pasted
+from .jit import helper, inlined, kernel, pasted, shared
 
 Records = NDArray[Any]
 Record = Any  #: one item of `Records`; compiled code reads its fields as attributes
 
-# Kinds of test. A feature has the same kind throughout a forest.
+# Kinds of test.
 THRESHOLD = 0  #: value <= threshold, or above it
 EQUALS = 1  #: one nominal value (held in `threshold`), or any other
 MULTIWAY = 2  #: a branch per nominal value; `threshold` has a bit for each that has a child
 MASKED_BRANCHES = 52  #: the bits of its mantissa; children on later branches are searched for
+MIN_MASK = 2.0**MASKED_BRANCHES  #: this bit is set in every mask
 
 LEAF = -1  #: the `feature` of a leaf
 MIXED = -1  #: the `child` of a leaf that is not pure
@@ -61,7 +62,7 @@ class Forest(NamedTuple):
     counts: Records
     node_starts: Longs  #: where each tree starts, and where the last one ends
     count_starts: Longs
-    tests: Ints  #: each feature's kind of test
+    tests: Ints  #: by feature, THRESHOLD only if it is numeric; `kind_of` tells the others apart
     n_classes: int
 
     @property
@@ -108,6 +109,17 @@ def join(parts: list[Forest]) -> Forest:
 
 def _joined_starts(starts: Sequence[Longs]) -> Longs:
     return np.concatenate([[0], *(part[1:] - part[:-1] for part in starts)]).cumsum()
+
+
+def kinds_of_test(n_values: Ints, binary_from: Longs) -> Ints:
+    """Return the kind of test that each feature gets."""
+    return np.add(n_values > 0, (n_values > 0) & (n_values < binary_from), dtype=np.int32)
+
+
+@shared
+def kind_of(test: int, threshold: float) -> int:
+    """Return the kind of a node's test, from its feature's entry in `Forest.tests`."""
+    return THRESHOLD if test == THRESHOLD else MULTIWAY if threshold >= MIN_MASK else EQUALS
 
 
 @pasted

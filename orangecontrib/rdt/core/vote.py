@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .dataset import Floats, Ints
+from .dataset import Floats, Ints, Longs, read_only
 from .descend import BLOCK, Trail, descend_block, find_stops, make_trail, next_node, prepare
-from .jit import helper, inlined, kernel, unsigned
+from .intrinsics import either
+from .jit import bits_of, helper, inlined, kernel, unsigned
 from .tree import LEAF, MIXED, Forest, Records, Tree, counts_at, tree_at, weigh
 
 #: Probabilities closer than this are tied, and the first class wins.
@@ -18,25 +19,44 @@ class Voting(NamedTuple):
 
     weights: Floats  #: of the trees
     smoothing: Floats  #: by class, the weight of imagined rows that every leaf gets
+    min_fractions: Floats  #: by tree; a smaller fraction of a row follows the heaviest branch
     majority: bool = False
-    min_fraction: float = 0.0  #: a smaller fraction of a row follows the heaviest branch
 
     @classmethod
     def plain(cls, forest: Forest) -> "Voting":
         """Return the mean of the leaves' frequencies."""
-        return cls(np.ones(forest.n_trees), np.zeros(forest.n_classes))
+        return cls(np.ones(forest.n_trees), np.zeros(forest.n_classes), np.zeros(forest.n_trees))
 
 
 def predict(forest: Forest, X: Floats, voting: Voting, out: Floats) -> None:
     """Write the weighted mean of the trees' probabilities, or of their votes, to `out`."""
-    trail = make_trail(int((forest.node_starts[1:] - forest.node_starts[:-1]).max()), X.shape)
+    trail = make_trail(
+        int((forest.node_starts[1:] - forest.node_starts[:-1]).max()), X.shape, forest.n_trees
+    )
     _predict(forest, X, voting, trail, np.empty(forest.n_classes), out)
 
 
-def winners(probabilities: Floats) -> Ints:
-    """Return each row's most probable class."""
-    near_best = probabilities >= probabilities.max(axis=-1, keepdims=True) - TIE
-    return np.asarray(near_best.argmax(axis=-1))
+def winners(probabilities: Floats) -> Longs:
+    """Return the most probable class of each row, or of the only one."""
+    found = np.empty(probabilities.shape[:-1], np.int64)
+    _find_winners(read_only(probabilities.reshape(-1, probabilities.shape[-1])), found.reshape(-1))
+    return found
+
+
+@inlined
+def _winner(shares: Floats, tie: float) -> int:
+    highest, best = -np.inf, 0
+    for label in range(len(shares)):
+        highest = max(highest, shares[label])
+    for label in range(len(shares) - 1, -1, -1):
+        best = either(shares[label] >= highest - tie, label, best)
+    return best
+
+
+@kernel
+def _find_winners(probabilities: Floats, found: Longs) -> None:
+    for row in range(len(found)):
+        found[row] = _winner(probabilities[row], TIE)
 
 
 @helper
@@ -71,6 +91,21 @@ def _add_stops(
         _add_counts(tree, index, weight * stops[s].fraction / (total + smoothing), out)
 
 
+@inlined
+def _add_pure(nodes: Records, trail: Trail, weight: float, smoothing: float, out: Floats) -> int:
+    """Add the answers of pure leaves; list the other rows in `trail.waiting`, and count them."""
+    n_others = 0
+    for row in range(len(out)):
+        node = nodes[unsigned(trail.at[row])]
+        is_pure = (node.feature == LEAF) & (node.child != MIXED)
+        share = node.threshold / (node.threshold + smoothing)
+        added = np.int64(either(is_pure, bits_of(weight * share), 0)).view(np.float64)
+        out[row, unsigned(either(is_pure, node.child, 0))] += added
+        trail.waiting[unsigned(n_others)] = row
+        n_others += not is_pure
+    return n_others
+
+
 @kernel
 def _predict(
     forest: Forest,
@@ -81,7 +116,7 @@ def _predict(
     out: Floats,
 ) -> None:
     tests, plain, total = forest.tests, prepare(forest.tests, X, trail), 0.0
-    weights, imagined, majority, min_fraction = voting
+    weights, imagined, min_fractions, majority = voting
     smoothing = 0.0
     for label in range(len(own)):
         smoothing += imagined[label]
@@ -89,18 +124,16 @@ def _predict(
         for label in range(len(own)):
             out[row, label] = 0.0
     for member in range(len(weights)):
-        tree, weight = tree_at(forest, member), weights[member]
+        tree, weight, min_fraction = tree_at(forest, member), weights[member], min_fractions[member]
         total += weight
         for start in range(0, len(X), BLOCK):
             block, sums = X[start : start + BLOCK], out[start : start + BLOCK]
-            descend_block(tree, X, start, plain, trail)
-            for row in range(len(block)):
+            descend_block(tree, tests, X, start, plain, trail)
+            others = _add_pure(tree.nodes, trail, weight, 0.0 if majority else smoothing, sums)
+            for i in range(others):
+                row = unsigned(trail.waiting[i])
                 index = unsigned(trail.at[row])
                 node = tree.nodes[index]
-                if node.feature == LEAF and node.child != MIXED:
-                    share = 1.0 if majority else node.threshold / (node.threshold + smoothing)
-                    sums[row, unsigned(node.child)] += weight * share
-                    continue
                 if node.feature == LEAF and node.threshold > 0 and not majority:
                     _add_counts(tree, index, weight / (node.threshold + smoothing), sums[row])
                     continue
@@ -111,10 +144,7 @@ def _predict(
                     own[label] = 0.0
                 _add_stops(tree, tests, x, stops, weight, smoothing, own if majority else sums[row])
                 if majority:
-                    best = 0
-                    for label in range(len(own)):
-                        best = label if own[label] > own[best] + TIE * weight else best
-                    sums[row, best] += weight
+                    sums[row, _winner(own, TIE * weight)] += weight
     for row in range(len(out)):
         # What is left belongs to the imagined rows, or to trees that have seen no rows.
         left = total

@@ -6,8 +6,17 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.dataset import Dataset, Progress
-from ..core.grow import make_plan
-from ..core.rule import C45, UNLIMITED, Rule
+from ..core.rule import (
+    C45,
+    DIVIDE_ONCE,
+    UNLIMITED,
+    Plan,
+    Rule,
+    make_plan,
+    make_two_part_plan,
+    min_fraction_for_new_rows,
+    nominal_styles,
+)
 from .checks import (
     check_flag,
     check_integer,
@@ -25,6 +34,8 @@ from .schema import Schema
 #: Dividing rows without limit takes time that grows almost with the square of their number.
 MAX_ROWS_DIVIDED_IN_FULL = 2000
 MIN_FRACTION = 1 / 8  #: of a row that a random tree divides, on larger tables
+MIN_SHARE = 0.15  #: of its rows, on each side of a varied tree's random threshold
+LEAF_FACTORS = (1, 2, 4, 8)  #: on `min_samples_leaf`, below the split depth of varied trees
 
 
 def _as_counts(data: Dataset) -> Dataset:
@@ -53,6 +64,7 @@ class _C45Options:
         return Rule(
             C45,
             min_leaf=self.min_samples_leaf,
+            as_j48=True,
             mdl_correction=self.mdl_correction,
             confidence=self.confidence if self.prune else 0.0,
             subtree_raising=self.subtree_raising,
@@ -106,15 +118,14 @@ class C45Classifier(_C45Options, TreeClassifier):
         self._check_options()
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
-        forest = grow_forest(
-            _as_counts(data), self._rule(), make_plan(np.zeros(1, np.int64)), 1, progress
-        )
+        plan = make_plan([self._rule()], np.zeros(1, np.int64))
+        forest = grow_forest(_as_counts(data), plan, 1, progress)
         self._set_forest(forest, self._title(), smoothing=np.ones(data.n_classes) * self.laplace)
 
 
 def automatic_candidates(n_features: int) -> int:
     """Return the number of candidates that ``n_candidates="auto"`` stands for."""
-    return min(n_features, max(16, math.isqrt(n_features)))
+    return min(n_features, max(12, math.isqrt(n_features)))
 
 
 class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
@@ -126,15 +137,19 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     ----------
     n_estimators : int, default=100
         The number of trees, the standard one included. It comes first.
-    split_depth : int or None, default=6
+    split_depth : int or None, default=5
         The number of randomised levels: 0 gives only standard trees, None randomises all.
     n_candidates : int or "auto", default="auto"
         How many of the best features a random node chooses among.
     ranking : {"gain", "gain_ratio"}, default="gain_ratio"
         What makes a feature one of the best.
+    vary_trees : bool, default=True
+        Let the random trees differ in more than their random choices. They take 1, 2, 4 and 8
+        times `min_samples_leaf` in turn, and every second one tests a nominal feature for one
+        value against the rest. The manual lists the other changes.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
-    smoothing : float, default=0.5
+    smoothing : float, default=0.25
         The weight of imagined rows in each leaf, shared evenly among the classes seen. It makes
         small leaves count for less, and keeps probabilities above 0.
     prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
@@ -157,6 +172,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     split_depth: int | None
     n_candidates: int | str
     ranking: str
+    vary_trees: bool = False
     voting: str
     smoothing: float
     random_state: Any
@@ -166,11 +182,12 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         self,
         n_estimators: int = 100,
         *,
-        split_depth: int | None = 6,
+        split_depth: int | None = 5,
         n_candidates: int | str = "auto",
         ranking: str = "gain_ratio",
+        vary_trees: bool = True,
         voting: str = "probability",
-        smoothing: float = 0.5,
+        smoothing: float = 0.25,
         prune: bool = False,
         confidence: float = 0.25,
         min_samples_leaf: int = 1,
@@ -187,14 +204,16 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     def published(cls, **changes: Any) -> Self:
         """Return the paper's ensemble. It names no size or split depth; 11 and 3 are ours."""
         paper = {"n_estimators": 11, "split_depth": 3, "n_candidates": 3, "ranking": "gain"}
+        paper |= {"vary_trees": False, "voting": "majority", "smoothing": 0.0}
         j48 = C45Classifier().get_params()
-        return cls(**{**j48, **paper, "voting": "majority", "smoothing": 0.0, **changes})
+        return cls(**{**j48, **paper, **changes})
 
     def check_params(self) -> None:
         check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS)
         check_integer("split_depth", self.split_depth, 0, also=(None,))
         check_integer("n_candidates", self.n_candidates, 1, also=("auto",))
         check_option("ranking", self.ranking, ("gain", "gain_ratio"))
+        check_flag("vary_trees", self.vary_trees)
         check_option("voting", self.voting, ("probability", "majority"))
         check_number("smoothing", self.smoothing, 0)
         check_seed(self.random_state)
@@ -205,19 +224,48 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         return "standard tree" if index == 0 else ""
 
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
-        n_features = data.X.shape[1]
-        wanted = self.n_candidates
-        n_candidates = automatic_candidates(n_features) if isinstance(wanted, str) else wanted
-        rule = self._rule()._replace(
-            n_candidates=min(n_candidates, n_features),
-            rank_by_ratio=self.ranking == "gain_ratio",
-            min_fraction=MIN_FRACTION if len(data.y) > MAX_ROWS_DIVIDED_IN_FULL else 0.0,
-        )
-        levels = UNLIMITED if self.split_depth is None else self.split_depth
-        plan = make_plan(draw_seeds(self.random_state, self.n_estimators), levels)
-        plan.random_levels[0] = 0
-        forest = grow_forest(_as_counts(data), rule, plan, self.n_jobs, progress)
-        majority = self.voting == "majority"
+        forest = grow_forest(_as_counts(data), self._plan(data), self.n_jobs, progress)
+        min_fractions = np.zeros(self.n_estimators)
+        if self.vary_trees and self.split_depth != 0:
+            min_fractions[1:] = min_fraction_for_new_rows(data)
         is_seen = np.bincount(data.y, minlength=data.n_classes) > 0
-        smoothing = self.smoothing * is_seen / is_seen.sum() + self.laplace
-        self._set_forest(forest, self._title(), majority=majority, smoothing=smoothing)
+        self._set_forest(
+            forest,
+            self._title(),
+            majority=self.voting == "majority",
+            smoothing=self.smoothing * is_seen / is_seen.sum() + self.laplace,
+            min_fraction=min_fractions,
+        )
+
+    def _plan(self, data: Dataset) -> Plan:
+        (n_rows, n_features), wanted = data.X.shape, self.n_candidates
+        n_candidates = automatic_candidates(n_features) if isinstance(wanted, str) else wanted
+        standard = self._rule()._replace(
+            n_candidates=min(n_candidates, n_features), rank_by_ratio=self.ranking == "gain_ratio"
+        )
+        seeds = draw_seeds(self.random_state, self.n_estimators)
+        if self.split_depth == 0:
+            return make_plan([standard], seeds)
+        if self.vary_trees:
+            parts = _varied(standard, data)
+        else:
+            is_large = n_rows > MAX_ROWS_DIVIDED_IN_FULL
+            lower = standard._replace(min_fraction=MIN_FRACTION if is_large else 0.0)
+            parts = [(lower._replace(at_random=True), lower)]
+        return make_two_part_plan(standard, parts, self.split_depth or UNLIMITED, seeds)
+
+
+def _varied(standard: Rule, data: Dataset) -> list[tuple[Rule, Rule]]:
+    """Return the rules above and below the split depth that the random trees take in turn."""
+    styles = [
+        standard._replace(as_j48=False, min_fraction=DIVIDE_ONCE, binary_from=binary_from)
+        for binary_from in nominal_styles(data)
+    ]
+    return [
+        (
+            style._replace(at_random=True, min_share=MIN_SHARE),
+            style._replace(min_leaf=factor * style.min_leaf),
+        )
+        for factor in LEAF_FACTORS
+        for style in styles
+    ]

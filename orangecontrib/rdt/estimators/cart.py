@@ -8,9 +8,8 @@ from sklearn.utils import Bunch
 
 from ..core.complexity import errors_by_alpha, pruned, pruning_path, typical_alphas
 from ..core.dataset import Dataset, Floats, Ints, Longs, Progress, no_progress, portion
-from ..core.grow import Plan, make_plan
 from ..core.recount import count_rows
-from ..core.rule import CART, TOLERANCE, UNLIMITED, Rule
+from ..core.rule import CART, TOLERANCE, UNLIMITED, Plan, Rule, make_plan
 from ..core.tree import Forest, join
 from .checks import check_flag, check_integer, check_number, check_seed, draw_seeds
 from .forest import TreeClassifier
@@ -108,12 +107,19 @@ class CARTClassifier(TreeClassifier):
 
         With a seed for each tree, tied features are drawn at random; otherwise the first wins.
         """
-        unseeded = make_plan(np.zeros(len(allowed), np.int64))
-        plan = (unseeded if seeds is None else make_plan(seeds, UNLIMITED))._replace(
-            allowed=allowed
+        unit = data.unit
+        rule = Rule(
+            CART,
+            max_depth=self.max_depth or UNLIMITED,
+            min_leaf=self.min_samples_leaf * unit,
+            tolerance=TOLERANCE * unit,
+            at_random=seeds is not None,
+            binary_from=0,
         )
+        plan = make_plan([rule], np.zeros(len(allowed), np.int64) if seeds is None else seeds)
+        plan = plan._replace(allowed=allowed)
         share = 1 / (self.n_folds + 1) if self.ccp_alpha == "cv" else 1.0
-        forest = grow_forest(data, self._rule(data), plan, n_jobs, portion(progress, 0, share))
+        forest = grow_forest(data, plan, n_jobs, portion(progress, 0, share))
         if isinstance(self.ccp_alpha, str):
             alphas = self._cross_validate(data, forest, plan, n_jobs, portion(progress, share, 1))
         else:
@@ -132,19 +138,10 @@ class CARTClassifier(TreeClassifier):
     def _title(self) -> str:
         return f"CART {'pruned' if self.ccp_alpha else 'unpruned'} tree"
 
-    def _rule(self, data: Dataset) -> Rule:
-        unit = data.unit
-        return Rule(
-            CART,
-            max_depth=self.max_depth or UNLIMITED,
-            min_leaf=self.min_samples_leaf * unit,
-            tolerance=TOLERANCE * unit,
-        )
-
     def _cross_validate(
         self, data: Dataset, forest: Forest, plan: Plan, n_jobs: int | None, progress: Progress
     ) -> list[float]:
-        n_folds, rule = min(self.n_folds, len(data.y)), self._rule(data)
+        n_folds = min(self.n_folds, len(data.y))
         if n_folds < 2:
             return [0.0] * forest.n_trees
         candidates = [typical_alphas(forest.tree(i)) for i in range(forest.n_trees)]
@@ -152,7 +149,7 @@ class CARTClassifier(TreeClassifier):
         folds = stratified_folds(data.y, n_folds, self.random_state)
         for fold in range(n_folds):
             stage = portion(progress, fold / n_folds, (fold + 1) / n_folds)
-            grown = grow_forest(data.take(folds != fold), rule, plan, n_jobs, stage)
+            grown = grow_forest(data.take(folds != fold), plan, n_jobs, stage)
             held_out = data.take(folds == fold)
             for i, alphas in enumerate(candidates):
                 tree = grown.tree(i)

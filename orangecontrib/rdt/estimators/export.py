@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.dataset import Ints
 from ..core.rule import TOLERANCE
-from ..core.tree import EQUALS, LEAF, THRESHOLD, Records, Tree
+from ..core.tree import EQUALS, LEAF, THRESHOLD, Records, Tree, kind_of
 from ..core.vote import TIE
 from .schema import Schema
 
@@ -80,7 +80,7 @@ def branches_of(
     threshold, feature, first = tree.nodes.item(parent)
     if feature == LEAF:
         return []
-    kind = int(tests[feature])
+    kind = kind_of(tests.item(feature), threshold)
     taken = tree.details["branch"][first : first + tree.details["n_children"].item(parent)]
     children = {number: child for child, number in enumerate(taken.tolist(), first)}
     if kind == THRESHOLD:

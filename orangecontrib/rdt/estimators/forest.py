@@ -17,9 +17,10 @@ from .base import TableEstimator
 from .export import LeafRule, NumberWriter, tree_rules, tree_text, write_number
 from .parallel import count_threads, run_tasks
 
-#: A task takes its rows through one tree after another. Few rows stay in the processor's cache,
-#: but a large tree needs many to repay bringing it in.
-_FEWEST_ROWS, _MOST_ROWS = 2048, 32_768
+#: A task takes its rows through one tree after another. Many rows repay bringing a tree into the
+#: processor's cache, but a task holds scratch for each cell and cannot be cancelled.
+_MOST_CELLS, _MOST_DESCENTS = 1 << 21, 1 << 22
+_SAMPLED_ROWS = 256  #: for the share of missing values
 _FEW_ROWS = 32  #: not worth dealing into tasks
 
 
@@ -44,7 +45,7 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         weights: Floats | None = None,
         majority: bool = False,
         smoothing: Floats | None = None,
-        min_fraction: float = 0.0,
+        min_fraction: float | Floats = 0.0,
         blind: bool = False,
     ) -> None:
         """Keep fitted trees. `title` says what each is; `blind`, that no split was scored."""
@@ -71,9 +72,9 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         steps = 10 * len(X) * self.forest_.n_trees
         n_workers = count_threads(getattr(self, "n_jobs", 1), steps)
         n_nodes = len(self.forest_.nodes) / self.forest_.n_trees
-        most = min(_MOST_ROWS, max(_FEWEST_ROWS, 2 * n_nodes))
-        # Divided rows visit much of each tree, and a task must stay short to be cancelled.
-        most = max(1.0, most / n_nodes ** np.isnan(X[:: len(X) // vote.BLOCK + 1]).mean())
+        most = min(_MOST_CELLS / X.shape[1], _MOST_DESCENTS / self.forest_.n_trees)
+        # Divided rows visit much of each tree.
+        most = max(1.0, most / n_nodes ** np.isnan(X[:: len(X) // _SAMPLED_ROWS + 1]).mean())
         size = math.ceil(len(X) / n_workers / math.ceil(len(X) / n_workers / most))
         blocks = [slice(start, start + size) for start in range(0, len(X), size)]
         run_tasks(partial(self._predict_rows, X, out), blocks, n_workers, progress)
@@ -81,10 +82,14 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
 
     def _predict_rows(self, X: Floats, out: Floats, rows: slice, progress: Progress) -> None:
         voting = vote.Voting(
-            self.tree_weights_, self.smoothing_, self.majority_, self.min_fraction_
+            self.tree_weights_, self.smoothing_, self._min_fractions, self.majority_
         )
         vote.predict(self.forest_, X[rows], voting, out[rows])
         progress(1.0)
+
+    @property
+    def _min_fractions(self) -> Floats:
+        return np.full(self.forest_.n_trees, self.min_fraction_)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -142,7 +147,7 @@ class EnsembleClassifier(ForestClassifier):
             forest,
             self.tree_title_,
             smoothing=self.smoothing_,
-            min_fraction=self.min_fraction_,
+            min_fraction=float(self._min_fractions[index]),
             blind=self.blind_,
         )
         for name in ("schema_", "classes_", "n_features_in_", "feature_names_in_"):

@@ -3,8 +3,8 @@
 from functools import partial
 
 from ..core.dataset import Dataset, Progress, portion
-from ..core.grow import Job, Plan, grow_trees, make_job
-from ..core.rule import RANDOM, Rule
+from ..core.grow import Job, grow_trees, make_job
+from ..core.rule import RANDOM, Plan, Rule
 from ..core.tree import Forest, join
 from .limits import TooLargeError, check_memory
 from .parallel import count_workers, run_tasks
@@ -13,11 +13,9 @@ _SMALLER_MODEL = "Use fewer trees (n_estimators), smaller trees or fewer rows"
 _PREPARED = 0.05
 
 
-def grow_forest(
-    data: Dataset, rule: Rule, plan: Plan, n_jobs: int | None, progress: Progress
-) -> Forest:
+def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progress) -> Forest:
     """Return the planned trees, the same ones whatever `n_jobs` is."""
-    n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
+    rule, n_trees, (n_rows, n_features) = plan.rule(), len(plan.seeds), data.X.shape
     steps = n_trees * n_rows * (50 if rule.method == RANDOM else 10 * n_features)
     n_workers = min(n_trees, count_workers(n_jobs, steps))
     check_memory(

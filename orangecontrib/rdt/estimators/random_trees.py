@@ -10,9 +10,16 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.dataset import Dataset, Floats, Progress, no_progress, portion
-from ..core.grow import make_plan
 from ..core.recount import count_rows
-from ..core.rule import DIVIDE_ONCE, RANDOM, UNLIMITED, Rule
+from ..core.rule import (
+    DIVIDE_ONCE,
+    RANDOM,
+    UNLIMITED,
+    Rule,
+    make_plan,
+    min_fraction_for_new_rows,
+    nominal_styles,
+)
 from ..core.tree import LEAF, Forest, class_weights, join, with_class_weights
 from .checks import check_flag, check_integer, check_n_jobs, check_number, check_seed, draw_seeds
 from .forest import EnsembleClassifier
@@ -21,8 +28,7 @@ from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_threads, run_tasks
 from .schema import Schema, check_weights
 
-_TINY_TABLE = 100
-_SMALLEST_DIVIDED = 1 / 256  #: of a row, in prediction
+_AUTOMATIC_SPLITS = (2, 6)
 
 
 def coverage_probability(n_features: int, n_trees: int) -> float:
@@ -65,7 +71,10 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     reuse_numeric : bool, default=True
         Let a path cut a numeric feature more than once.
     min_samples_split : int or "auto", default="auto"
-        A node with fewer rows is a leaf. "auto" is 4, or 2 on a table of under 100 rows.
+        A node with fewer rows is a leaf. With "auto", the trees take 2 and 6 in turn.
+    binary_tests : bool, default=True
+        Let every second tree test a nominal feature for one value against the rest. It applies
+        only with no `max_depth`, and with `reuse_numeric`.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
     random_state : int, RandomState or None, default=0
@@ -85,6 +94,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     max_depth: int | str | None
     reuse_numeric: bool
     min_samples_split: int | str
+    binary_tests: bool = False
     random_state: Any
     n_jobs: int | None
 
@@ -96,6 +106,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         max_depth: int | str | None = None,
         reuse_numeric: bool = True,
         min_samples_split: int | str = "auto",
+        binary_tests: bool = True,
         categorical_features: Any = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -106,7 +117,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     def published(cls, **changes: Any) -> Self:
         """Return the paper's ensemble: 10 trees of k/2 levels, each feature once on a path."""
         paper = {"n_estimators": 10, "max_depth": "auto", "reuse_numeric": False}
-        return cls(**{**paper, "min_samples_split": 2, **changes})
+        return cls(**{**paper, "min_samples_split": 2, "binary_tests": False, **changes})
 
     def check_params(self) -> None:
         check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS)
@@ -114,6 +125,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         check_integer("max_depth", self.max_depth, 1, also=("auto", None))
         check_flag("reuse_numeric", self.reuse_numeric)
         check_integer("min_samples_split", self.min_samples_split, 2, also=("auto",))
+        check_flag("binary_tests", self.binary_tests)
         check_seed(self.random_state)
         check_n_jobs(self.n_jobs)
 
@@ -205,12 +217,6 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     def _fit(self, data: Dataset, schema: Schema, progress: Progress) -> None:
         self._grow(data, False, progress)
 
-    def _min_split(self, data: Dataset) -> int:
-        if not isinstance(self.min_samples_split, str):
-            return self.min_samples_split
-        # Splitting the last few rows makes probabilities extreme, but a tiny table has no others.
-        return 2 if data.weights.sum() < _TINY_TABLE * data.unit else 4
-
     def _grow(self, data: Dataset, split_pure: bool, progress: Progress) -> None:
         n_features, depth = data.X.shape[1], self.max_depth
         rule = Rule(
@@ -218,16 +224,23 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
             max_depth=UNLIMITED if isinstance(depth, str | None) else depth,
             max_features=automatic_depth(n_features) if depth == "auto" else UNLIMITED,
             reuse_numeric=self.reuse_numeric,
-            min_leaf=(self._min_split(data) - 0.5) / 2 * data.unit,  # fractions are rounded
             min_rows=1.0,
             min_fraction=DIVIDE_ONCE,
             tolerance=0.0,
             split_pure=split_pure,
         )
-        plan = make_plan(draw_seeds(self.random_state, self.count_trees(n_features)))
-        forest = grow_forest(data, rule, plan, self.n_jobs, progress)
-        # A new row should meet the training rows that lacked the same values, if there were any.
-        min_fraction = DIVIDE_ONCE if np.isnan(data.X.min()) else _SMALLEST_DIVIDED
+        given = self.min_samples_split
+        # A binary test must be free to return to its feature.
+        has_binary = self.binary_tests and depth is None and self.reuse_numeric
+        rules = [
+            # Fractions of rows are rounded.
+            rule._replace(min_leaf=(size - 0.5) / 2 * data.unit, binary_from=binary_from)
+            for size in (_AUTOMATIC_SPLITS if isinstance(given, str) else [given])
+            for binary_from in (nominal_styles(data) if has_binary else [UNLIMITED])
+        ]
+        plan = make_plan(rules, draw_seeds(self.random_state, self.count_trees(n_features)))
+        forest = grow_forest(data, plan, self.n_jobs, progress)
+        min_fraction = min_fraction_for_new_rows(data)
         self._set_forest(forest, "Random decision tree", min_fraction=min_fraction, blind=True)
         self.streaming_ = split_pure
 

@@ -1,7 +1,7 @@
 """The Random C4.5 Ensemble widget."""
 
 from ..learners import RandomC45EnsembleLearner
-from .common.controls import Choice, Number, Params, seed_control
+from .common.controls import Choice, Flag, Number, Params, seed_control
 from .common.form import ParameterForm
 from .common.learner import EnsembleWidget
 from .common.options import j48_controls, trees_control, voting_control
@@ -48,6 +48,13 @@ class OWRandomC45Ensemble(EnsembleWidget):
                 "Ranking",
                 {"gain": "Information gain", "gain_ratio": "Gain ratio"},
                 tip="What makes a feature one of the best.",
+                applies=_is_random,
+            ),
+            Flag(
+                "vary_trees",
+                "Vary the random trees",
+                tip="They take turns among leaf sizes, and between a branch per nominal value "
+                "and one value against the rest. Otherwise all keep J48's rules, as in the paper.",
                 applies=_is_random,
             ),
             voting_control(),

@@ -56,12 +56,19 @@ class OWRandomDecisionTree(EnsembleWidget):
                 special={"auto": "Automatic"},
                 given="At least",
                 first=2,
-                tip="A node with fewer is a leaf.",
+                tip="A node with fewer is a leaf. Automatic takes 2 and 6 in turn.",
             ),
             Flag(
                 "reuse_numeric",
                 "Cut a numeric feature more than once",
                 tip="Otherwise each feature is tested once on a path, as in the paper.",
+            ),
+            Flag(
+                "binary_tests",
+                "Binary nominal tests in every second tree",
+                tip="One value against the rest. Otherwise each value gets a branch, as in the "
+                "paper.",
+                applies=lambda params: params["max_depth"] is None and params["reuse_numeric"],
             ),
             seed_control(),
         )

@@ -5,7 +5,6 @@ registers the processor has. A float operand stands for all lanes. A product may
 is rounded, so the last bits differ between processors.
 """
 
-import math
 import operator
 from collections.abc import Callable
 from functools import partial
@@ -13,16 +12,15 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import extending, types
-from numba.core import cgutils
+from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
+from ..intrinsics import aligned, intrinsic
+
 N_LANES = 64  # so that a set of lanes is the bits of one integer
 Lanes = Any
-intrinsic: Any = extending.intrinsic  # callers leave out the typing context
 
-_LINE_BYTES, _PREFETCHED_CELLS = 64, 32
 _VECTOR = ir.VectorType(ir.FloatType(), N_LANES)
 
 
@@ -92,10 +90,10 @@ def at_most(typing_context: Any, lanes: Any, limit: Any) -> Any:
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
-    """Return an array of `shape` x lanes, placed so that no vector load straddles cache lines."""
-    room = np.zeros((math.prod(shape) + 1) * N_LANES, np.float32)
-    start = -room.ctypes.data % _LINE_BYTES // room.itemsize
-    return room[start : start - N_LANES].reshape(*shape, N_LANES)
+    """Return an array of `shape` x lanes."""
+    zeros = aligned((*shape, N_LANES), np.float32)
+    zeros.fill(0)
+    return zeros
 
 
 @intrinsic
@@ -108,21 +106,3 @@ def load(typing_context: Any, table: Any, row: Any) -> Any:
         return builder.load(builder.gep(rows, [operands[1]]), align=4)
 
     return _LANES(table, types.int64), generate
-
-
-@intrinsic
-def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
-    """Start bringing the first cells of a row into the cache. It never faults."""
-
-    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        array = context.make_array(table)(context, builder, operands[0])
-        start = builder.mul(operands[1], builder.extract_value(array.strides, 0))
-        cell_bytes = context.get_abi_sizeof(context.get_data_type(table.dtype))
-        for offset in range(0, _PREFETCHED_CELLS * cell_bytes + 1, _LINE_BYTES):
-            byte = builder.add(start, start.type(offset))
-            address = cgutils.pointer_add(builder, array.data, byte, cgutils.voidptr_t)
-            arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, to keep, as data
-            kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
-            builder.call(builder.module.declare_intrinsic("llvm.prefetch", [], kind), arguments)
-
-    return types.none(table, types.int64), generate

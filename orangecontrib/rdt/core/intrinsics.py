@@ -1,0 +1,58 @@
+"""Processor instructions that numba has no name for."""
+
+import math
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+from numpy.typing import NDArray
+
+intrinsic: Any = extending.intrinsic  # callers leave out the typing context
+
+LINE_BYTES = 64
+_PREFETCHED_CELLS = 32
+
+
+def aligned(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
+    """Return an empty array that starts on a cache line, so that no vector load straddles two."""
+    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(n_bytes + LINE_BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room, -room.ctypes.data % LINE_BYTES)
+
+
+@intrinsic
+def count_bits(typing_context: Any, bits: Any) -> Any:
+    """Return the number of bits that are set."""
+    return bits(bits), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """Choose an integer without a jump, which the compiler would prefer and often mispredict."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        choice = builder.select(*operands)
+        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return choice
+
+    return types.int64(types.boolean, types.int64, types.int64), generate
+
+
+@intrinsic
+def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
+    """Start bringing the first cells of a row into the cache. It never faults."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        array = context.make_array(table)(context, builder, operands[0])
+        start = builder.mul(operands[1], builder.extract_value(array.strides, 0))
+        cell_bytes = context.get_abi_sizeof(context.get_data_type(table.dtype))
+        for offset in range(0, _PREFETCHED_CELLS * cell_bytes + 1, LINE_BYTES):
+            byte = builder.add(start, start.type(offset))
+            address = cgutils.pointer_add(builder, array.data, byte, cgutils.voidptr_t)
+            arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, to keep, as data
+            kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+            builder.call(builder.module.declare_intrinsic("llvm.prefetch", [], kind), arguments)
+
+    return types.none(table, types.int64), generate

@@ -1,0 +1,74 @@
+"""A head start for descents: whole columns pass through the nodes that many rows reach.
+
+The processor compares many single floats at once. Rounding keeps their order but may make them
+equal; such a row stays where it is, like one with a missing value, for the exact descent.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .dataset import Floats, Ints
+from .intrinsics import prefetch
+from .jit import helper, inlined
+from .tree import EQUALS, LEAF, MULTIWAY, Records, Tree, children_of, kind_of
+
+Singles = NDArray[np.float32]
+
+#: Columns are padded to a multiple of this. What the padding holds is never used.
+VECTOR_ROWS = 16
+#: A pass over all rows costs about as much as moving this share of them one by one.
+
+_MIN_SHARE = 1 / 32
+#: Nodes waiting for their pass share no rows, so there are few.
+MAX_WAITING = int(1 / _MIN_SHARE) + 1
+
+
+@helper
+def transpose(X: Floats, columns: Singles) -> None:
+    """Round the rows of `X` into `columns`."""
+    for start in range(0, len(X), VECTOR_ROWS):
+        rows = X[start : start + VECTOR_ROWS]
+        for row in range(start + VECTOR_ROWS, start + 2 * VECTOR_ROWS):
+            prefetch(X, row)
+        for feature in range(len(columns)):
+            column = columns[feature][start:]
+            for row in range(len(rows)):
+                column[row] = rows[row, feature]
+
+
+@helper
+def _move(
+    at: Ints, column: Singles, node: int, pivot: float, below: int, equal: int, above: int
+) -> None:
+    """Move the rows at `node` by how their values compare with `pivot`."""
+    here, rounded = np.int32(node), np.float32(pivot)
+    for row in range(len(at)):
+        value, place = column[row], at[row]
+        target = np.int32(below) if value < rounded else here
+        target = np.int32(above) if value > rounded else target
+        target = np.int32(equal) if value == rounded else target
+        at[row] = target if place == here else place
+
+
+@inlined
+def sweep(tree: Tree, tests: Ints, columns: Singles, at: Ints, waiting: Records) -> None:
+    """Move rows down from the root, as far as the crowded nodes take them."""
+    waiting[0].node, waiting[0].fraction = 0, 1.0
+    n_waiting = int(tree.nodes[0].feature != LEAF)
+    while n_waiting:
+        n_waiting -= 1
+        index, share = waiting[n_waiting].node, waiting[n_waiting].fraction
+        node, (first, end) = tree.nodes[index], children_of(tree, index)
+        kind, column = kind_of(tests[node.feature], node.threshold), columns[node.feature]
+        if kind == EQUALS:
+            _move(at, column, index, node.threshold, first + 1, first, first + 1)
+        elif kind != MULTIWAY:
+            _move(at, column, index, node.threshold, first, index, first + 1)
+        for child in range(first, end):
+            detail = tree.details[child]
+            if share * detail.share < _MIN_SHARE:
+                continue
+            if kind == MULTIWAY:
+                _move(at, column, index, float(detail.branch), index, child, index)
+            waiting[n_waiting].node, waiting[n_waiting].fraction = child, share * detail.share
+            n_waiting += tree.nodes[child].feature != LEAF
