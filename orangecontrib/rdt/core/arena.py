@@ -28,11 +28,12 @@ FRAME = np.dtype(
     ],
     align=True,
 )
-_USED = ("n_nodes", "n_counts", "n_frames", "n_rows")
+_USED = ("n_nodes", "n_counts", "n_frames")
+_WANTED = (*_USED, "n_rows")
 CURSOR = np.dtype(
     [
         *((name, "i8") for name in _USED),
-        *((f"wanted_{name}", "i8") for name in _USED),
+        *((f"wanted_{name}", "i8") for name in _WANTED),
         *((name, "i8") for name in ("n_stored", "tree", "seed")),
         ("raised_errors", "f8"),
     ]
@@ -73,7 +74,7 @@ def enlarged(array: Records, wanted: int, factor: float = 2.0) -> Records:
 
 def make_room(arena: Arena, rows: Rows) -> tuple[Arena, Rows]:
     """Return the arena and the rows with the room that a kernel asked for."""
-    n_nodes, n_counts, n_frames, n_rows = (arena.cursor[f"wanted_{name}"][0] for name in _USED)
+    n_nodes, n_counts, n_frames, n_rows = (arena.cursor[f"wanted_{name}"][0] for name in _WANTED)
     nodes, details, counts = arena.tree
     tree = Tree(enlarged(nodes, n_nodes), enlarged(details, n_nodes), enlarged(counts, n_counts))
     errors, places = enlarged(arena.errors, n_nodes), enlarged(arena.places, n_nodes)
@@ -103,8 +104,13 @@ def has_room(arena: Arena, rows: Rows, n_children: int, n_rows: int) -> bool:
 
 
 @inlined
-def add_leaf(arena: Arena, rows: Rows, parent: int, branch: Record, rest: bool) -> None:
-    """Append a leaf that takes the tallied counts or, if `rest`, what they leave of its parent."""
+def add_leaf(
+    arena: Arena, rows: Rows, parent: int, branch: Record, rest: bool, clear: bool
+) -> None:
+    """Append a leaf that takes the tallied counts or, if `rest`, what they leave of its parent.
+
+    If `clear`, the tally is then set back to 0.
+    """
     at, tree = arena.cursor[0], arena.tree
     possible, counts = counts_at(tree, parent), tree.counts[at.n_counts :]
     n_counts, total = 0, 0.0
@@ -113,7 +119,7 @@ def add_leaf(arena: Arena, rows: Rows, parent: int, branch: Record, rest: bool) 
         weight = rows.class_weights[label] + rows.class_sizes[label]
         if rest:
             weight = possible[i].weight - weight
-        else:
+        if clear:
             rows.class_weights[label] = rows.class_sizes[label] = 0
         counts[unsigned(n_counts)].label, counts[unsigned(n_counts)].weight = label, weight
         n_counts += weight > 0

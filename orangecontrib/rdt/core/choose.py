@@ -198,6 +198,15 @@ def choose_scored(
 
 
 @inlined
+def _first_from(values: Floats, low: float, high: float, share: float) -> float:
+    """Return the first of the nominal `values` from a point on the way from `low` to `high`."""
+    point, found = low + int(share * (high - low + 1)), int(high)
+    for i in range(len(values) if low < point < high else 0):
+        found = min(found, int(values[i] if values[i] >= point else high))
+    return float(found) if point > low else low
+
+
+@inlined
 def choose_blind(
     cursor: Record,
     rows: Rows,
@@ -225,8 +234,7 @@ def choose_blind(
                 frame.n_used += 1
             share = uniform(cursor)
             if kind == EQUALS:
-                value = rows.values[int(share * len(entries))]
-                return feature, value if value == value else low
+                return feature, _first_from(rows.values[: len(entries)], low, high, share)
             threshold = low * (1 - share) + high * share  # high - low could overflow
             return feature, tidy(threshold, low, high, _RANDOM_DIGITS)
     return LEAF, 0.0

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Dataset, Floats, Ints, Longs, Progress
+from .dataset import Dataset, Floats, Ints, Longs, Progress, Runner
 from .entries import CLASS_BITS, MISSING_RANK, RANK_SHIFT, rank_of, row_of
 from .jit import bits_of, helper, inlined, kernel
 from .rule import C45, TOLERANCE, Rule
@@ -29,7 +29,7 @@ MANY_VALUES = 0.3
 MAX_COUNTED_VALUES = 255
 _MIDPOINT_DIGITS = 6
 _HASH_BITS = 11
-_BLOCK_CELLS = 1 << 19
+_BLOCK_CELLS = 1 << 17
 
 COLUMN = np.dtype(
     [
@@ -55,7 +55,7 @@ class Columns(NamedTuple):
     terms: Floats  #: by whole count c: c log2 c for entropy, or c squared for the Gini index
 
 
-def rank_columns(data: Dataset, rule: Rule, progress: Progress) -> Columns:
+def rank_columns(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Columns:
     """Code or sort each column."""
     n_rows, n_features = data.X.shape
     info = np.zeros(n_features, COLUMN)
@@ -84,12 +84,15 @@ def rank_columns(data: Dataset, rule: Rule, progress: Progress) -> Columns:
         counts * (np.log2(np.maximum(counts, 1)) if rule.method == C45 else counts),
     )
     del codes
-    for start in range(0, len(features), width):
+
+    def rank_block(start: int, report: Progress) -> None:
         block = features[start : start + width]
         values = np.ascontiguousarray(data.X.T[block])
         np.fmin(values, np.inf, out=values)  # NaN would make NumPy take its slow sort
         _rank_sorted(values, values.argsort(), data.y, block, columns, rule.method == C45)
-        progress(start / len(features))
+        report(1.0)
+
+    run(rank_block, range(0, len(features), width), progress)
     return columns
 
 
@@ -150,8 +153,6 @@ def _code_numbers(
         n_lower = 0
         for other in range(n_codes):
             n_lower += levels[other] < levels[code]
-            if levels[other] < levels[code] <= levels[other] + J48_GAP:
-                return -1
         table[code] = n_lower
     table[MAX_COUNTED_VALUES] = n_codes
     for row in range(len(values)):
@@ -161,6 +162,9 @@ def _code_numbers(
             place = table[code]
             levels[code], levels[place] = levels[place], levels[code]
             table[code], table[place] = table[place], place
+    for code in range(1, n_codes):
+        if levels[code] <= levels[code - 1] + J48_GAP:
+            return -1
     return n_codes
 
 

@@ -21,6 +21,9 @@ def term(count: float, terms: Floats, gini: bool, weights: Floats | None) -> flo
         return float(terms[np.uint64(count)])
     if gini:
         return count * count
+    whole = np.uint64(min(max(count, 0.0), len(terms) - 1))
+    if whole == count:  # even among fractions most counts are whole, and a logarithm is slow
+        return float(terms[whole])
     return 0.0 if count < TOLERANCE else float(count * np.log2(count))
 
 

@@ -1,7 +1,7 @@
 """Training data as every method receives it, and how long work reports back."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,18 @@ def no_progress(share: float) -> None:
 def portion(progress: Progress, start: float, end: float, total: float = 1) -> Progress:
     """Return the progress of a stage that spans `start` to `end` out of `total`."""
     return lambda share: progress((start + share * (end - start)) / total)
+
+
+def in_turn(
+    function: Callable[[Any, Progress], Any], tasks: Sequence[Any], progress: Progress = no_progress
+) -> list[Any]:
+    """Return `function(task, task_progress)` for each task, one after another."""
+    n = len(tasks)
+    return [function(task, portion(progress, i, i + 1, n)) for i, task in enumerate(tasks)]
+
+
+#: Does what `in_turn` does, perhaps on several threads.
+Runner = Callable[[Callable[[Any, Progress], Any], Sequence[Any], Progress], list[Any]]
 
 
 class Dataset(NamedTuple):

@@ -23,7 +23,7 @@ from .arena import (
 )
 from .choose import Features, choose_blind, choose_scored
 from .columns import Columns, rank_columns
-from .dataset import Dataset, Floats, Ints, Progress
+from .dataset import Dataset, Floats, Ints, Progress, Runner
 from .jit import helper, inlined, kernel
 from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, make_rows, route, tally
 from .prune import collapse, prune_by_errors
@@ -33,6 +33,9 @@ from .tree import LEAF, MIXED, Forest, Record, Tree, copy_reachable, counts_at, 
 
 #: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
 _PART_NODES = 1 << 18
+#: Each part of a large forest gets room for more. Untouched room costs nothing, and allocators give
+#: such large blocks back to the system at once, so joining the parts does not hold a model twice.
+_AMPLE_NODES = 9 * _PART_NODES
 _PRUNING_COPIES = 6
 _NO_CANDIDATES = 1  #: the `step` of an upper node that is left to the lower rule
 
@@ -46,17 +49,20 @@ class Job(NamedTuple):
     columns: Columns | None  #: None if no split is scored
 
 
-def make_job(data: Dataset, rule: Rule, progress: Progress) -> Job:
+def make_job(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Job:
     """Do the work that is needed once however many trees are grown."""
     if rule.method != RANDOM:
-        return Job(data, rule, data.X, rank_columns(data, rule, progress))
+        return Job(data, rule, data.X, rank_columns(data, rule, run, progress))
     n_rows, n_features = data.X.shape
     # With one row or column the array would pass for C order, and be compiled for again.
     X = np.empty((max(2, n_rows), max(2, n_features)), order="F")
-    step = max(1, (1 << 15) // n_features)  # blocks that stay in the cache
-    for start in range(0, n_rows, step):
+    step = max(1, (1 << 16) // n_features)  # blocks that stay in the cache
+
+    def turn(start: int, report: Progress) -> None:
         X[:n_rows][start : start + step, :n_features] = data.X[start : start + step]
-        progress(start / n_rows)
+        report(1.0)
+
+    run(turn, range(0, n_rows, step), progress)
     return Job(data, rule, X, None)
 
 
@@ -70,9 +76,12 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
     # Pruning keeps the rows of every node on a path, and the sorted lists need not grow with that.
-    pruning_rows = make_rows(data, _PRUNING_COPIES) if rule.confidence else rows
+    n_pruned = _PRUNING_COPIES * n_rows if rule.confidence else 0
+    pruning_rows = rows._replace(entries=np.empty(n_pruned, np.int64), fractions=np.empty(n_pruned))
     at = arena.cursor[0]
-    store = _make_store(min(_PART_NODES, 2 * n_rows * n_trees), 0, n_trees, tests, data.n_classes)
+    n_nodes = 2 * n_rows * n_trees
+    n_nodes = min(_PART_NODES, n_nodes) if n_nodes < 4 * _PART_NODES else _AMPLE_NODES
+    store = _make_store(n_nodes, 0, n_trees, tests, data.n_classes)
     while True:
         status = _grow(arena, rows, features, search, X, data.y, kinds, plan, store)
         if status == GROWN:
@@ -87,7 +96,7 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
                 yield _stored(store, int(at["n_stored"]))
             if status == FINISHED:
                 return
-            n_nodes, at["n_stored"] = max(_PART_NODES, int(at["n_nodes"])), 0
+            n_nodes, at["n_stored"] = max(_AMPLE_NODES, int(at["n_nodes"])), 0
             store = _make_store(n_nodes, int(at["n_counts"]), n_trees, tests, data.n_classes)
         if search is not None and search.lists.shape[1] < len(rows.entries):
             search = search._replace(lists=enlarged(search.lists, len(rows.entries), 1.0))
@@ -125,7 +134,7 @@ def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
     whole.number, whole.start, whole.end, whole.share = 0, 0, len(y), 1.0
     at.n_counts, at.seed = 0, plan.seeds[at.tree]
     tally(rows, 0, len(y), weighted)
-    add_leaf(arena, rows, 0, whole, False)
+    add_leaf(arena, rows, 0, whole, False, True)
 
     n_dead, last = 0, len(order) - 1
     for feature in range(len(order)):
@@ -145,7 +154,11 @@ def _store(arena: Arena, store: Forest, pruned: bool) -> bool:
     """Move the finished tree to `store`, if it fits."""
     at = arena.cursor[0]
     node, count = store.node_starts[at.n_stored], store.count_starts[at.n_stored]
-    if node + at.n_nodes > len(store.nodes) or count + at.n_counts > len(store.counts):
+    if (
+        node > _PART_NODES
+        or node + at.n_nodes > len(store.nodes)
+        or count + at.n_counts > len(store.counts)
+    ):
         return False
     room = Tree(store.nodes[node:], store.details[node:], store.counts[count:])
     tree, n_nodes, n_counts = arena.tree, at.n_nodes, at.n_counts
@@ -233,14 +246,16 @@ def _grow(
             if not gathered:
                 entries = rows.entries[start : frame.end]
                 frame.missing = gather(entries, X[:, frame.feature], rows.values)[2]
-            halved, weighted = is_halved(frame, kind), False
+            halved, weighted, smaller = is_halved(frame, kind), False, 0
             n_branches = 2 if halved else route(rows, frame, kind, threshold, rule.min_fraction)
             branches = rows.branches[:n_branches]
             end = frame.end if halved else start + branches[n_branches - 1].end
             if not has_room(arena, rows, n_branches, end):
                 return OUT_OF_ROOM
             if halved:
-                halve(rows, frame, kind, threshold, True)
+                halve(rows, frame, kind, threshold)
+                smaller = int(branches[1].share < 0.5)  # the other half gets what this leaves
+                tally(rows, start + branches[smaller].start, start + branches[smaller].end, False)
             else:
                 weighted = deal_rows(rows, frame, branches)
             adopt(arena, parent, frame.feature, threshold, kind, branches)
@@ -253,10 +268,19 @@ def _grow(
             frame.depth += 1
             for b in range(n_branches):
                 child, first, end = at.n_nodes, start + branches[b].start, start + branches[b].end
-                n_rows = float(end - first) if halved else tally(rows, first, end, weighted)
-                add_leaf(arena, rows, parent, branches[b], halved and b == 0)
+                n_rows, is_weighted = float(end - first), False
+                if not halved:
+                    n_rows, is_weighted = tally(rows, first, end, weighted)
+                add_leaf(
+                    arena,
+                    rows,
+                    parent,
+                    branches[b],
+                    halved & (b != smaller),
+                    (not halved) | (b == 1),
+                )
                 arena.frames[at.n_frames] = frame
-                push(arena, child, first, end, weighted, 0)
+                push(arena, child, first, end, is_weighted, 0)
                 at.n_frames -= not (
                     _may_split(tree, child, n_rows, frame.depth, rule) & (end - first > 1)
                 )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .dataset import Dataset, Floats, Longs
 from .entries import CLASS_BITS, class_of, row_of
 from .jit import helper, inlined, unsigned
-from .tree import MULTIWAY, Record, Records, branch_of, side_of
+from .tree import EQUALS, MULTIWAY, Record, Records, branch_of, side_of
 
 EVERY_BRANCH = 2**16 - 1
 
@@ -38,12 +38,12 @@ class Rows(NamedTuple):
     class_weights: Floats  #: 0 between uses
 
 
-def make_rows(data: Dataset, n_copies: int = 1) -> Rows:
-    """Return an empty stack with room for so many copies of all rows."""
+def make_rows(data: Dataset) -> Rows:
+    """Return an empty stack with room for all rows."""
     n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
     return Rows(
-        np.empty(n_copies * n_rows, np.int64),
-        np.empty(n_copies * n_rows),
+        np.empty(n_rows, np.int64),
+        np.empty(n_rows),
         data.weights,
         np.empty(n_rows, np.uint16),
         np.empty(n_rows),
@@ -83,24 +83,28 @@ def gather(entries: Longs, column: Floats, values: Floats) -> tuple[float, float
 
 @inlined
 def is_halved(frame: Record, kind: int) -> bool:
-    """Tell whether `halve` can do the work of `route`, `deal_rows` and `tally`."""
+    """Tell whether `halve` can do the work of `route` and `deal_rows`."""
     return bool((kind != MULTIWAY) & ~(frame.weighted | frame.missing))
 
 
 @inlined
-def halve(rows: Rows, frame: Record, kind: int, threshold: float, count: bool) -> None:
-    """Deal whole rows by a binary test and, if `count`, tally those that go right, in one pass."""
-    entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
-    size, n_right, keep_sides = len(entries), 0, frame.sorted
+def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
+    """Deal whole rows by a binary test, in one pass."""
+    entries, spare = rows.entries[frame.start : frame.end], rows.spare
+    size, keep_sides, values = len(entries), frame.sorted, rows.values[: len(entries)]
+    if kind == EQUALS:  # one comparison a row is enough after this
+        for i in range(size):
+            values[i] = side_of(EQUALS, threshold, values[i])
+        threshold = 0.0
+    left_end = right_end = np.uint64(0)
     for i in range(size):
-        entry = entries[i]
-        side = side_of(kind, threshold, values[i])
-        entries[unsigned(i - n_right)] = spare[unsigned(n_right)] = entry
-        n_right += side
-        if count:
-            rows.class_sizes[class_of(entry)] += side
+        entry, side = entries[i], np.uint64(values[i] > threshold)
+        entries[left_end] = spare[right_end] = entry
+        left_end += np.uint64(1) - side
+        right_end += side
         if keep_sides:
             rows.sides[row_of(entry)] = side
+    n_right = np.int64(right_end)
     _copy(spare, entries[size - n_right :])
     left, right = rows.branches[0], rows.branches[1]
     left.number, left.start, left.end, left.share = 0, 0, size - n_right, (size - n_right) / size
@@ -123,7 +127,7 @@ def route(rows: Rows, frame: Record, kind: int, threshold: float, min_fraction: 
         row, value = row_of(entries[i]), rows.values[i]
         side = EVERY_BRANCH
         if value == value:
-            side = branch_of(kind, threshold, value)
+            side = unsigned(branch_of(kind, threshold, value))
             weight = fractions[i] * rows.weights[row] if weighted else 1.0
             rows.bins[side].size += 1
             rows.bins[side].weight += weight
@@ -212,15 +216,20 @@ def deal_rows(rows: Rows, frame: Record, branches: Records) -> bool:
 
 
 @inlined
-def tally(rows: Rows, start: int, end: int, weighted: bool) -> float:
-    """Count the classes of some rows; return their number, with fractions counted as such."""
+def tally(rows: Rows, start: int, end: int, weighted: bool) -> tuple[float, bool]:
+    """Count the classes of some rows.
+
+    Return their number, with fractions counted as such, and whether any counts for other than 1.
+    """
     entries, fractions = rows.entries[start:end], rows.fractions[start:end]
     if not weighted:
         for i in range(len(entries)):
             rows.class_sizes[class_of(entries[i])] += 1
-        return float(len(entries))
-    n_rows = 0.0
+        return float(len(entries)), False
+    n_rows, all_whole = 0.0, True
     for i in range(len(entries)):
-        rows.class_weights[class_of(entries[i])] += fractions[i] * rows.weights[row_of(entries[i])]
+        weight = rows.weights[row_of(entries[i])]
+        rows.class_weights[class_of(entries[i])] += fractions[i] * weight
         n_rows += fractions[i]
-    return n_rows
+        all_whole &= (fractions[i] == 1) & (weight == 1)
+    return n_rows, not all_whole

@@ -181,7 +181,7 @@ def _prune(
             _copy_rows(rows, start, end, frame.weighted)
         frame.start, frame.end, frame.sorted = base, base + size, False
         if halved:
-            halve(rows, frame, kind, node.threshold, False)
+            halve(rows, frame, kind, node.threshold)
         else:
             weighted = deal_rows(rows, frame, branches)
         if step == _VISIT:
@@ -194,13 +194,14 @@ def _prune(
             branch = branches[b]
             old = child_on(tree.details, first, last, branch.number)
             is_leaf, child = old < 0 or tree.nodes[old].feature == LEAF, old
+            is_weighted = weighted
             if step == _VISIT or is_leaf:
                 child = at.n_nodes
-                tally(rows, base + branch.start, base + branch.end, weighted)
-                add_leaf(arena, rows, index if step == _VISIT else 0, branch, False)
+                is_weighted = tally(rows, base + branch.start, base + branch.end, weighted)[1]
+                add_leaf(arena, rows, index if step == _VISIT else 0, branch, False, True)
             if not is_leaf:
                 _copy_test(tree, old, child)
-                push(arena, child, base + branch.start, base + branch.end, weighted, step)
+                push(arena, child, base + branch.start, base + branch.end, is_weighted, step)
                 continue
             errors[child] = _estimate(counts_at(tree, child), confidence, z)
             if step == _TRY:

@@ -16,15 +16,15 @@ from .entries import row_of
 from .jit import bits_of, helper, inlined, pasted, trailing_zeros
 from .partition import Rows, deal
 from .rule import CART, Rule
-from .split import INVALID, SCORE, Tallies, describe
-from .split_counted import scan_counted
+from .split import INVALID, SCORE, Node, Tallies, describe
+from .split_counted import GROUP, count_group, is_dense, scan_counted
 from .split_sorted import make_blocks, scan_sorted
 from .tree import Record, Records
 
 #: A test, as in `SCORE`.
 CHOICE = np.dtype([("feature", "i4"), ("low", "i4"), ("high", "i4")])
 MEMO = np.dtype([("key", "i8"), ("size", "i4"), ("n_candidates", "i4")])
-_MAX_MEMO_CHOICES = 1 << 19
+_MAX_MEMO_CHOICES = 1 << 17
 
 
 class Search(NamedTuple):
@@ -47,14 +47,18 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
     """Return scratch for growing `n_trees` trees one after another."""
     n_rows, n_features = data.X.shape
     n_codes = int(columns.info["n_codes"].max()) + 1
-    present = np.empty(n_codes, np.int64)
+    present, slots = np.empty(n_codes, np.int64), np.empty(GROUP, np.int64)
+    # Zero bits are zero in both types, and a node uses only one.
+    tables = np.zeros((GROUP, n_codes * data.n_classes), np.int64)
     whole, weighted = (
         Tallies(
             np.zeros(data.n_classes, dtype),
             np.zeros(data.n_classes, dtype),
-            np.zeros(n_codes * data.n_classes, dtype),
+            tables[0].view(dtype),
             present,
             make_blocks(n_rows, dtype),
+            tables.view(dtype),
+            slots,
         )
         for dtype in (np.int64, np.float64)
     )
@@ -126,6 +130,18 @@ def _sort_rows(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, ou
             bits &= bits - 1
 
 
+@inlined
+def _find_group(features: Ints, info: Records, n_rows: int, node: Node, slots: Longs) -> bool:
+    """List the slots of the first dense columns; tell whether they fill a group."""
+    n_found = index = 0
+    while n_found < GROUP and index < len(features):
+        column = info[features[index]]
+        slots[n_found] = column.slot
+        n_found += is_dense(column, n_rows, node)
+        index += 1
+    return n_found == GROUP
+
+
 @helper
 def _scan_features(
     entries: Longs,
@@ -142,12 +158,42 @@ def _scan_features(
     weights: Floats | None,
 ) -> None:
     node = describe(counts, columns.terms, rule.method == CART, weights)
+    member = GROUP  # of the group whose counts are ready
     for index in range(frame.n_dead, len(features)):
         feature = features[index]
         column, score = columns.info[feature], scores[feature]
         if column.counted:
+            is_counted = is_dense(column, len(entries), node)
+            if is_counted and member == GROUP:
+                is_counted = _find_group(
+                    features[index:], columns.info, len(entries), node, tallies.slots
+                )
+                if is_counted:
+                    count_group(entries, columns.codes, tallies.slots, tallies, weights)
+                    member = 0
+            # The first table is free again as soon as its own column is scanned.
+            cells = tallies.tables[member if is_counted else 0]
+            member += is_counted
+            own = Tallies(
+                tallies.left,
+                tallies.right,
+                cells,
+                tallies.present,
+                tallies.blocks,
+                tallies.tables,
+                tallies.slots,
+            )
             varies = scan_counted(
-                entries, columns, column, tests[feature], node, tallies, rule, score, weights
+                entries,
+                columns,
+                column,
+                tests[feature],
+                is_counted,
+                node,
+                own,
+                rule,
+                score,
+                weights,
             )
         else:
             in_order = lists[column.slot][frame.start : frame.end]

@@ -29,6 +29,8 @@ class Tallies(NamedTuple):
     cells: Records  #: codes x classes, flattened; 0 between uses
     present: Longs  #: the codes found in the node
     blocks: Records  #: of a sorted column
+    tables: Records  #: the `cells` of each column in a group
+    slots: Longs  #: of those columns
 
 
 class Node(NamedTuple):

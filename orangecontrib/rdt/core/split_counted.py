@@ -6,7 +6,7 @@ from .columns import Columns
 from .criteria import purity, term
 from .dataset import Floats, Longs
 from .entries import class_of, row_of
-from .jit import inlined, trailing_zeros
+from .jit import helper, inlined, trailing_zeros
 from .rule import TOLERANCE
 from .split import (
     Node,
@@ -21,26 +21,50 @@ from .split import (
 )
 from .tree import EQUALS, MULTIWAY, Record, Records
 
+#: So many columns are counted in one pass over a large node.
+GROUP = 4
+
+
+@inlined
+def is_dense(column: Record, n_rows: int, node: Node) -> bool:
+    """Tell whether looking at each cell of a column is cheaper than noting the codes met."""
+    return bool(column.counted & (n_rows > 2 * column.n_codes * len(node.counts)))
+
+
+@helper
+def count_group(
+    entries: Longs, codes: Records, slots: Longs, tallies: Tallies, weights: Floats | None
+) -> None:
+    """Count classes by code in `GROUP` columns, each into its own row of `tallies.tables`."""
+    tables, n_classes = tallies.tables, len(tallies.left)
+    columns = codes[slots[0]], codes[slots[1]], codes[slots[2]], codes[slots[3]]
+    for i in range(len(entries)):
+        row, label = row_of(entries[i]), class_of(entries[i])
+        weight = 1 if weights is None else weights[row]
+        for member in range(GROUP):
+            tables[member, np.uint64(columns[member][row] * n_classes + label)] += weight
+
 
 @inlined
 def _count_codes(
     entries: Longs,
     codes: Records,
     n_codes: int,
+    is_counted: bool,
     node: Node,
     tallies: Tallies,
     weights: Floats | None,
 ) -> tuple[int, bool]:
     """Count classes by code, take missing values off the right, and list the codes present.
 
-    Return their number, and whether no value can be missing.
+    Return their number, and whether no value is missing.
     """
     cells, n_classes = tallies.cells, len(tallies.left)
     shift = 0  # each bit of `seen` stands for 2 ** shift codes
-    while n_codes >> shift > 62:
+    while n_codes >> shift > 61:
         shift += 1
-    seen = 0
-    for i in range(len(entries)):
+    seen = (2 << (n_codes >> shift)) - 1 if is_counted else 0
+    for i in range(0 if is_counted else len(entries)):
         row = row_of(entries[i])
         code = int(codes[row])
         cell = np.uint64(code * n_classes + class_of(entries[i]))
@@ -48,18 +72,19 @@ def _count_codes(
         seen |= 1 << (code >> shift)
 
     start_scan(node, tallies)
-    complete = not seen >> (n_codes >> shift)
-    if not complete:
+    complete = True
+    if seen >> (n_codes >> shift):
         for i in range(len(node.counts)):
             cell = np.uint64(n_codes * n_classes + label_of(node, i))
             tallies.right[label_of(node, i)] -= cells[cell]
+            complete &= cells[cell] == 0
             cells[cell] = 0
     n_present = 0
     while seen:
         first = trailing_zeros(seen) << shift
         seen &= seen - 1
         for code in range(first, min(first + (1 << shift), n_codes)):
-            found = shift == 0
+            found = shift == 0 and not is_counted
             for i in range(0 if found else len(node.counts)):
                 found |= cells[np.uint64(code * n_classes + label_of(node, i))] > 0
             tallies.present[n_present] = code
@@ -143,6 +168,7 @@ def scan_counted(
     columns: Columns,
     column: Record,
     kind: int,
+    is_counted: bool,
     node: Node,
     tallies: Tallies,
     rule: Record,
@@ -151,7 +177,9 @@ def scan_counted(
 ) -> bool:
     """Score the best test on a counted column; tell whether its values vary."""
     codes = columns.codes[column.slot]
-    n_present, complete = _count_codes(entries, codes, column.n_codes, node, tallies, weights)
+    n_present, complete = _count_codes(
+        entries, codes, column.n_codes, is_counted, node, tallies, weights
+    )
     present = tallies.present[:n_present]
     if n_present > 1 and kind == MULTIWAY:
         _scan_multiway(present, complete, node, tallies, rule, score, weights)

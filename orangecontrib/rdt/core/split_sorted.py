@@ -31,7 +31,7 @@ _BLOCK_TYPES: dict[type, np.dtype] = {
     for kind in (np.int64, np.float64)
 }
 NO_BOUNDS = np.inf
-_MIN_BOUNDED = 4 * BLOCK_ROWS
+_MIN_BOUNDED = 2 * BLOCK_ROWS
 _NONE, _UNSURE = -1, -2
 
 
@@ -45,7 +45,7 @@ class Cuts(NamedTuple):
 
     min_side: float
     close_ranks: int
-    counted: bool  #: whether MDL needs their number; if not, only a winner's gap is looked up
+    counted: bool  #: whether the scan must count them; if not, only a winner's gap is looked up
     to_beat: float
     lead: float
 
@@ -60,6 +60,22 @@ def _two_class_purity(
     return purity(left, moved, terms, gini, weights) + purity(
         right, known - moved, terms, gini, weights
     )
+
+
+@helper
+def _count_cuts(entries: Longs, min_side: float, close_ranks: int, values: Floats) -> int:
+    """Count the cuts between whole rows that leave enough on each side."""
+    margin = max(0, int(np.ceil(min_side)) - 1)
+    lower, upper = entries[margin : len(entries) - margin - 1], entries[margin + 1 :]
+    n_cuts = n_steps = 0
+    for i in range(len(lower)):
+        step = rank_of(upper[i]) - rank_of(lower[i])
+        n_cuts += step > close_ranks
+        n_steps += step > 0
+    for i in range(len(lower) if n_steps > n_cuts else 0):
+        if 0 < rank_of(upper[i]) - rank_of(lower[i]) <= close_ranks:
+            n_cuts += far_apart(lower[i], upper[i], close_ranks, values)
+    return n_cuts
 
 
 @helper
@@ -154,7 +170,7 @@ def _best_cut(
                 highest = after
                 if after > to_beat:
                     to_beat, best, best_left = after + cuts.lead, i, moved
-    return best if is_sure else _UNSURE, to_beat - cuts.lead, best_left, n_cuts
+    return best if is_sure or best == _NONE else _UNSURE, to_beat - cuts.lead, best_left, n_cuts
 
 
 @inlined
@@ -181,14 +197,20 @@ def scan_sorted(
     known, term_sum, before = known_rows(node, tallies, size == len(entries), weights)
     to_beat, lead = first_to_beat(node, before)
     min_side = min_side_for(rule, known, len(tallies.left))
-    cuts = Cuts(min_side, close_ranks, rule.mdl_correction, to_beat, lead)
-    scanned = entries[:size]
+    scanned, n_counted = entries[:size], 0
+    is_bounded = (len(node.counts) <= 2) & (size >= _MIN_BOUNDED)
+    if is_bounded and rule.mdl_correction:
+        is_bounded = weights is None
+        n_counted = _count_cuts(scanned, min_side, close_ranks, values) if is_bounded else 0
+    cuts = Cuts(min_side, close_ranks, rule.mdl_correction and not is_bounded, to_beat, lead)
     if len(node.counts) > 2:
         found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
     else:
         floor = NO_BOUNDS
-        if size >= _MIN_BOUNDED and not cuts.counted:
+        if is_bounded:
             floor = max(_bound_blocks(scanned, node, tallies, known, cuts, weights), to_beat - lead)
+            if n_counted:  # a cut that does not repay MDL's charge is not wanted
+                floor = max(floor, before + np.log2(n_counted) - 4 * lead)
         while True:
             found = _best_cut(scanned, values, node, tallies, known, 0.0, cuts, weights, floor)
             if found[0] != _UNSURE:
@@ -197,5 +219,7 @@ def scan_sorted(
     best, after, left, n_cuts = found
     if best >= 0:
         score.low, score.high = rank_of(entries[best]), rank_of(entries[best + 1])
-        set_cut(score, node, after - before, known, left, n_cuts * rule.mdl_correction, weights)
+        set_cut(
+            score, node, after - before, known, left, n_cuts if cuts.counted else n_counted, weights
+        )
     return True

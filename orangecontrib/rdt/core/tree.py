@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .dataset import Floats, Ints, Longs
+from .dataset import Floats, Ints, Longs, Progress, Runner, in_turn, no_progress
 from .jit import helper, inlined, kernel, pasted, shared
 
 Records = NDArray[Any]
@@ -89,7 +89,7 @@ class Forest(NamedTuple):
         return self.holding(self.tree(index))
 
 
-def join(parts: list[Forest]) -> Forest:
+def join(parts: list[Forest], run: Runner = in_turn) -> Forest:
     """Return the trees of `parts` as one forest, emptying the list so that none is held twice."""
     if len(parts) == 1:
         return parts.pop()
@@ -97,13 +97,21 @@ def join(parts: list[Forest]) -> Forest:
     count_starts = _joined_starts([part.count_starts for part in parts])
     whole = Tree.empty(node_starts[-1], count_starts[-1])
     forest = Forest(*whole, node_starts, count_starts, parts[0].tests, parts[0].n_classes)
-    # Copying bytes is many times faster than NumPy's field-by-field copy of records.
-    rooms = [array.view(np.uint8) for array in whole]
-    while parts:
-        part = parts.pop(0)
-        for i, array in enumerate((part.nodes, part.details, part.counts)):
-            rooms[i][: array.nbytes] = array.view(np.uint8)
-            rooms[i] = rooms[i][array.nbytes :]
+    firsts = np.cumsum([0, *(part.n_trees for part in parts)])
+    waiting = dict(enumerate(parts))
+    parts.clear()
+
+    def move(index: int, progress: Progress) -> None:
+        part, node, count = (
+            waiting.pop(index),
+            node_starts[firsts[index]],
+            count_starts[firsts[index]],
+        )
+        for room, array, start in zip(whole, Tree(*part[:3]), (node, node, count), strict=True):
+            # Copying bytes is many times faster than NumPy's field-by-field copy of records.
+            room[start : start + len(array)].view(np.uint8)[:] = array.view(np.uint8)
+
+    run(move, range(len(waiting)), no_progress)
     return forest
 
 

@@ -69,9 +69,9 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         if len(X) <= _FEW_ROWS:
             self._predict_rows(X, out, slice(None), progress)
             return out
-        steps = 10 * len(X) * self.forest_.n_trees
-        n_workers = count_threads(getattr(self, "n_jobs", 1), steps)
         n_nodes = len(self.forest_.nodes) / self.forest_.n_trees
+        steps = len(X) * self.forest_.n_trees * math.log2(2 * n_nodes)
+        n_workers = count_threads(getattr(self, "n_jobs", 1), steps)
         most = min(_MOST_CELLS / X.shape[1], _MOST_DESCENTS / self.forest_.n_trees)
         # Divided rows visit much of each tree.
         most = max(1.0, most / n_nodes ** np.isnan(X[:: len(X) // _SAMPLED_ROWS + 1]).mean())

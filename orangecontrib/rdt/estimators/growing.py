@@ -7,7 +7,7 @@ from ..core.grow import Job, grow_trees, make_job
 from ..core.rule import RANDOM, Plan, Rule
 from ..core.tree import Forest, join
 from .limits import TooLargeError, check_memory
-from .parallel import count_workers, run_tasks
+from .parallel import count_workers, run_tasks, thread_runner
 
 _SMALLER_MODEL = "Use fewer trees (n_estimators), smaller trees or fewer rows"
 _PREPARED = 0.05
@@ -16,7 +16,7 @@ _PREPARED = 0.05
 def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progress) -> Forest:
     """Return the planned trees, the same ones whatever `n_jobs` is."""
     rule, n_trees, (n_rows, n_features) = plan.rule(), len(plan.seeds), data.X.shape
-    steps = n_trees * n_rows * (50 if rule.method == RANDOM else 10 * n_features)
+    steps = n_trees * n_rows * (25 if rule.method == RANDOM else 10 * n_features)
     n_workers = min(n_trees, count_workers(n_jobs, steps))
     check_memory(
         _scratch_bytes(data, rule, n_workers),
@@ -27,12 +27,14 @@ def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progres
     ends = [n_trees * i // n_workers for i in range(n_workers + 1)]
     plans = [plan.part(slice(start, end)) for start, end in zip(ends, ends[1:], strict=False)]
     try:
-        job = make_job(data, rule, portion(progress, 0, _PREPARED))
+        job = make_job(
+            data, rule, thread_runner(n_workers, data.X.size), portion(progress, 0, _PREPARED)
+        )
         grow = partial(_grow_batch, job, n_workers)
         batches = run_tasks(grow, plans, n_workers, portion(progress, _PREPARED, 1))
         parts = [part for batch in batches for part in batch]
         del job, grow, batches
-        return join(parts)
+        return join(parts, thread_runner(n_workers, 10 * sum(len(part.nodes) for part in parts)))
     except TooLargeError:
         raise
     except MemoryError as error:
@@ -44,7 +46,7 @@ def _scratch_bytes(data: Dataset, rule: Rule, n_workers: int) -> int:
     if rule.method == RANDOM:
         return data.X.nbytes + n_workers * for_rows
     sorted_cells = len(data.y) * int((data.n_values == 0).sum())
-    for_counting = 16 * int(data.n_values.max()) * data.n_classes
+    for_counting = 32 * int(data.n_values.max()) * data.n_classes
     own = for_rows + 8 * sorted_cells + for_counting
     return 2 * data.X.size + 12 * sorted_cells + n_workers * own
 

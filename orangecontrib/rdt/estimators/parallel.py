@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from joblib import Parallel, delayed
 from joblib.parallel import ThreadingBackend, get_active_backend
 
-from ..core.dataset import Progress, no_progress, portion
+from ..core.dataset import Progress, Runner, in_turn, no_progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -34,7 +34,7 @@ def is_local() -> bool:
 
 def count_workers(n_jobs: int | None, steps: float) -> int:
     """Return how many workers to use for about `steps` elementary steps of work."""
-    if steps < MIN_PARALLEL_STEPS and is_local():
+    if n_jobs == 1 or (steps < MIN_PARALLEL_STEPS and is_local()):
         return 1
     backend, configured = _backend()
     return int(backend.effective_n_jobs(n_jobs or configured or backend.default_n_jobs))
@@ -43,6 +43,12 @@ def count_workers(n_jobs: int | None, steps: float) -> int:
 def count_threads(n_jobs: int | None, steps: float) -> int:
     """Do as `count_workers` for work that must stay in this process."""
     return count_workers(n_jobs, steps) if is_local() else 1
+
+
+def thread_runner(n_workers: int, steps: float) -> Runner:
+    """Return a runner for work that must stay in this process."""
+    n_threads = 1 if n_workers == 1 else count_threads(n_workers, steps)
+    return lambda function, tasks, progress: run_tasks(function, tasks, n_threads, progress)
 
 
 def run_tasks(
@@ -57,10 +63,7 @@ def run_tasks(
     at their next report.
     """
     if n_workers == 1 or (len(tasks) == 1 and is_local()):
-        n = len(tasks)
-        return [
-            function(task, portion(progress, i / n, (i + 1) / n)) for i, task in enumerate(tasks)
-        ]
+        return in_turn(function, tasks, progress)
     if is_local():
         return _run_on_threads(function, tasks, n_workers, progress)
     results: list[Result] = Parallel(n_workers)(
@@ -76,29 +79,38 @@ def _run_on_threads(
     progress: Progress,
 ) -> list[Result]:
     # joblib's own threads are polled every 10 ms, which is longer than most classroom fits.
-    shares = [0.0] * len(tasks)
-    abandoned = Event()
+    shares, results = [0.0] * len(tasks), dict[int, Result]()
+    waiting, abandoned = iter(range(len(tasks))), Event()
 
-    def report(index: int, share: float) -> None:
+    def report(index: int, is_caller: bool, share: float) -> None:
         if abandoned.is_set():
             raise _Abandoned
         shares[index] = share
+        if is_caller:
+            progress(sum(shares) / len(tasks))
 
-    def run(index: int) -> Result:
-        report(index, 0.0)
-        result = function(tasks[index], partial(report, index))
-        shares[index] = 1.0
-        return result
-
-    with ThreadPoolExecutor(n_workers) as pool:
+    def work(is_caller: bool) -> None:
         try:
-            futures = [pool.submit(run, index) for index in range(len(tasks))]
-            pending = set(futures)
-            while pending:
-                done, pending = wait(pending, _REPORT_SECONDS, "FIRST_EXCEPTION")
-                for future in done:
-                    future.result()
+            for index in waiting:
+                report(index, is_caller, 0.0)
+                results[index] = function(tasks[index], partial(report, index, is_caller))
+                shares[index] = 1.0
+        except _Abandoned:
+            pass
+        except BaseException:
+            abandoned.set()
+            raise
+
+    # The calling thread works too, which spares it starting one more.
+    with ThreadPoolExecutor(n_workers - 1) as pool:
+        try:
+            helpers = [pool.submit(work, False) for _ in range(min(n_workers, len(tasks)) - 1)]
+            work(True)
+            while wait(helpers, _REPORT_SECONDS).not_done:
                 progress(sum(shares) / len(tasks))
-            return [future.result() for future in futures]
+            for helper in helpers:
+                helper.result()
+            progress(1.0)
+            return [results[index] for index in range(len(tasks))]
         finally:
             abandoned.set()
