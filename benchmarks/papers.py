@@ -63,7 +63,7 @@ def random_c45(figure, tables, n_seeds):
     left, right = figure.subplots(1, 2, sharey=True)
     for axes, label, name, values in (
         (left, "Split depth", "split_depth", [0, 1, 2, 3, 4, 6, None]),
-        (right, "Candidates", "n_candidates", [1, 2, 3, 5, 8, 16]),
+        (right, "Candidates", "n_candidates", [1, 2, 3, 5, 10, 16]),
     ):
         curves = sweep(RandomC45EnsembleLearner, tables, n_seeds, [{name: v} for v in values])
         ticks = ["all" if value is None else value for value in values]

@@ -58,7 +58,6 @@ def main() -> None:
     save(opened(OWCARTVoting, data=heart, subsets=ReductSearch()(heart)), "cart-voting")
     save(opened(OWC45Tree, data=iris), "c45-tree")
     cart = opened(OWCART, data=iris)
-    cart.resize(880, 520)  # room for the whole tree
     save(cart, "cart")
 
     reduct = opened(OWReduct, data=heart)

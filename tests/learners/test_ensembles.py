@@ -8,6 +8,7 @@ from Orange.data import Table
 from scipy.stats import chisquare, kstest
 
 from orangecontrib.rdt.estimators import coverage_probability, trees_for_confidence
+from orangecontrib.rdt.estimators.c45 import LEAF_FACTORS, MIN_SHARES
 from orangecontrib.rdt.learners import (
     C45Learner,
     RandomC45EnsembleLearner,
@@ -54,6 +55,82 @@ def test_candidates_are_taken_equally_often(n):
     scored = c45_reference.scores(HEART, np.ones(len(HEART)))
     assert set(roots) == set(sorted(scored, key=scored.get)[-n:])
     assert chisquare(list(roots.values())).pvalue > 0.01
+
+
+def _nodes(tree):
+    waiting = [(tree.root, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        yield node, depth
+        waiting += [(child, depth + 1) for child in node.children]
+
+
+def _has_binary_tests(tree):
+    return any(child.condition.excluded for node, _ in _nodes(tree) for child in node.children)
+
+
+def test_varied_trees_take_turns():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    trees = RandomC45EnsembleLearner(n_estimators=13, split_depth=1)(
+        make_table(X, X[:, 0] > 9 + X[:, 1] * 20)
+    ).trees
+    for tree, share, factor in zip(trees[1:], MIN_SHARES * 4, LEAF_FACTORS * 3, strict=True):
+        assert min(child.value.sum() for child in tree.root.children) >= share * len(X)
+        assert min(node.value.sum() for node, _ in _nodes(tree)) >= factor
+
+
+@pytest.mark.parametrize(
+    "kind, flag, first",
+    [(RandomC45EnsembleLearner, "vary_trees", 2), (RandomDecisionTreeLearner, "binary_tests", 1)],
+)
+def test_every_second_tree_has_binary_nominal_tests(kind, flag, first):
+    table = HEART[~np.isnan(HEART.X).any(axis=1)]
+    trees = kind(n_estimators=9)(table).trees
+    assert [i for i, tree in enumerate(trees) if _has_binary_tests(tree)] == [*range(first, 9, 2)]
+    for tree in trees:
+        assert len(tree.rules()) == tree.leaf_count()
+        for node, _, weights in routed(tree, table):
+            np.testing.assert_array_equal(node.value, class_totals(table, weights))
+    assert not any(map(_has_binary_tests, kind(n_estimators=9, **{flag: False})(table).trees))
+
+
+def test_the_standard_tree_is_not_varied():
+    table = random_table(3, 0.4, 400)
+    ensemble = RandomC45EnsembleLearner(n_estimators=3, smoothing=0)
+    alone = C45Learner(prune=False, min_samples_leaf=1, mdl_correction=False)(table)
+    first = ensemble(table).trees[0]
+    assert str(first) == str(alone)
+    np.testing.assert_array_equal(first(table, first.Probs), alone(table, alone.Probs))
+
+
+def test_a_varied_tree_splits_where_no_threshold_has_large_sides():
+    table = make_table([[0]] * 975 + [[1]] * 25, [0] * 975 + [1] * 25)
+    assert all(
+        tree.leaf_count() == 2 for tree in RandomC45EnsembleLearner(n_estimators=4)(table).trees
+    )
+
+
+@pytest.mark.parametrize("kind", [RandomC45EnsembleLearner, RandomDecisionTreeLearner])
+@pytest.mark.parametrize("seed", range(4))
+def test_weights_act_as_repeated_rows_in_any_order(kind, seed):
+    weighted = random_table(seed, 0, 120, weighted=True)
+    rows = np.random.default_rng(0).permutation(np.repeat(np.arange(120), weighted.W.astype(int)))
+    repeated = Table.from_numpy(weighted.domain, weighted.X[rows], weighted.Y[rows])
+    texts = [[*map(str, kind(n_estimators=9)(table).trees)] for table in (weighted, repeated)]
+    assert texts[0] == texts[1]
+
+
+@pytest.mark.parametrize("kind", [RandomC45EnsembleLearner, RandomDecisionTreeLearner, C45Learner])
+@pytest.mark.parametrize("offset, scale", [(0, 1), (1e9, 1), (0, 1e300), (0, 1e-300)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_batch_gets_the_answers_of_its_single_rows(kind, offset, scale, seed):
+    """Batches are first compared in single precision, which cannot tell these values apart."""
+    table = random_table(seed, 0.05 * seed, 1100)
+    with table.unlocked():
+        table.X[:, -1] = offset + scale * table.X[:, -1]
+    model = kind()(table[::2])
+    singly = np.vstack([model.predict(table.X[row : row + 1]) for row in range(len(table))])
+    np.testing.assert_array_equal(model.predict(table.X), singly)
 
 
 @pytest.mark.parametrize("max_depth, reuse", [("auto", False), ("auto", True), (3, True)])
@@ -114,6 +191,17 @@ def test_one_seed_gives_one_model_on_any_number_of_threads(kind, missing):
         return forest.nodes.tobytes(), forest.counts.tobytes(), model(table, model.Probs).tobytes()
 
     assert fitted(n_jobs=1) == fitted(n_jobs=2) == fitted(n_jobs=7) != fitted(random_state=1)
+
+
+def test_random_trees_count_right_on_a_large_table():
+    """Past 2 ** 21 cells small nodes read the table by rows, and threads turn it in blocks."""
+    X = np.random.default_rng(0).normal(size=(2100, 1000))
+    table = make_table(X, X[:, 0] > 0)
+    for tree in RandomDecisionTreeLearner(n_estimators=12, max_depth=8, n_jobs=2)(table).trees[
+        ::11
+    ]:
+        for node, _, weights in routed(tree, table):
+            np.testing.assert_array_equal(node.value, class_totals(table, weights))
 
 
 def test_random_trees_tell_useful_features_from_noise():

@@ -18,6 +18,9 @@ AVERAGE_GAIN_SLACK = 1e-3
 #: The relative noise that orders tied candidates, so that the first columns are not favoured.
 _TIE_NOISE = 1e-10
 _RANDOM_DIGITS = 3
+#: In a table of more cells than the processor's cache holds, a node with under 1 / 8 of the rows
+#: reads them whole: they stay cached for its subtree, as scattered cells of columns would not.
+_CACHED_CELLS, _SPARSE = 1 << 21, 8
 
 
 class Features(NamedTuple):
@@ -213,11 +216,13 @@ def choose_blind(
     frame: Record,
     features: Features,
     X: Floats,
+    turned: Floats,
     tests: Ints,
     rule: Record,
 ) -> tuple[int, float]:
     """Return a random feature that varies in the node, and a threshold; gather its values."""
     order, entries = features.order, rows.entries[frame.start : frame.end]
+    by_row = (X.size > _CACHED_CELLS) & (len(entries) * _SPARSE < len(X))
     while frame.n_dead < len(order):
         index = frame.n_dead + int(uniform(cursor) * (len(order) - frame.n_dead))
         feature = int(order[index])
@@ -225,7 +230,10 @@ def choose_blind(
         is_new = not ((place < frame.n_used) & (features.used[place] == feature))
         kind, low, high = tests[feature], 0.0, 0.0
         if frame.n_used < rule.max_features or not is_new:
-            low, high, frame.missing = gather(entries, X[:, feature], rows.values)
+            if by_row:
+                low, high, frame.missing = gather(entries, X[:, feature], rows.values)
+            else:
+                low, high, frame.missing = gather(entries, turned[feature], rows.values)
         if not (low < high and kind != MULTIWAY and rule.reuse_numeric):
             retire(order, frame, index)
         if low < high:

@@ -45,34 +45,33 @@ class Job(NamedTuple):
 
     data: Dataset
     rule: Rule
-    X: Floats  #: in the memory order that suits the rule
-    columns: Columns | None  #: None if no split is scored
+    turned: Floats  #: features x rows; empty if splits are scored
+    columns: Columns | None  #: None if they are not
 
 
 def make_job(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Job:
     """Do the work that is needed once however many trees are grown."""
     if rule.method != RANDOM:
-        return Job(data, rule, data.X, rank_columns(data, rule, run, progress))
+        return Job(data, rule, np.empty((0, 0)), rank_columns(data, rule, run, progress))
     n_rows, n_features = data.X.shape
-    # With one row or column the array would pass for C order, and be compiled for again.
-    X = np.empty((max(2, n_rows), max(2, n_features)), order="F")
+    turned = np.empty((n_features, n_rows))
     step = max(1, (1 << 16) // n_features)  # blocks that stay in the cache
 
     def turn(start: int, report: Progress) -> None:
-        X[:n_rows][start : start + step, :n_features] = data.X[start : start + step]
+        turned.T[start : start + step] = data.X[start : start + step]
         report(1.0)
 
     run(turn, range(0, n_rows, step), progress)
-    return Job(data, rule, X, None)
+    return Job(data, rule, turned, None)
 
 
 def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     """Grow, and prune if the rule says so, the planned trees; yield them a few at a time."""
-    data, rule, X, columns = job
+    data, rule, turned, columns = job
     n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
     arena, rows = make_arena(data), make_rows(data)
     kinds = kinds_of_test(data.n_values, plan.rules["binary_from"][:, None])
-    tests = kinds[0]
+    tests = kinds[0]  # tells numeric from nominal for all
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
     # Pruning keeps the rows of every node on a path, and the sorted lists need not grow with that.
@@ -83,7 +82,7 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     n_nodes = min(_PART_NODES, n_nodes) if n_nodes < 4 * _PART_NODES else _AMPLE_NODES
     store = _make_store(n_nodes, 0, n_trees, tests, data.n_classes)
     while True:
-        status = _grow(arena, rows, features, search, X, data.y, kinds, plan, store)
+        status = _grow(arena, rows, features, search, data.X, turned, data.y, kinds, plan, store)
         if status == GROWN:
             own = plan.rule(plan.rules_of[at["tree"], 1])
             arena, pruning_rows = prune_by_errors(
@@ -199,6 +198,7 @@ def _grow(
     features: Features,
     search: Search | None,
     X: Floats,
+    turned: Floats,
     y: Ints,
     kinds: Ints,
     plan: Plan,
@@ -229,7 +229,7 @@ def _grow(
             n_dead = frame.n_dead
             if search is None:
                 frame.feature, frame.threshold = choose_blind(
-                    at, rows, frame, features, X, tests, rule
+                    at, rows, frame, features, X, turned, tests, rule
                 )
                 gathered = True
                 fuel -= (size + 8) * (2 + frame.n_dead - n_dead)

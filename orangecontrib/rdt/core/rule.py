@@ -94,8 +94,10 @@ def make_two_part_plan(
     first: Rule, parts: Sequence[tuple[Rule, Rule]], n_upper_levels: int, seeds: Longs
 ) -> Plan:
     """Plan one tree by `first`, then trees whose upper and lower rules take turns."""
-    rules = list(dict.fromkeys([first, *(rule for pair in parts for rule in pair)]))
-    plan = make_plan(rules, seeds)
-    turns = np.array([[rules.index(rule) for rule in pair] for pair in parts])
+    index_of = {first: 0}  # equal rules get one index, so that their trees share searches
+    turns = np.array(
+        [[index_of.setdefault(rule, len(index_of)) for rule in pair] for pair in parts]
+    )
+    plan = make_plan(list(index_of), seeds)
     plan.rules_of[1:] = turns[np.arange(len(seeds) - 1) % len(turns)]
     return plan._replace(n_upper_levels=int(n_upper_levels))

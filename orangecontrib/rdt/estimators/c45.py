@@ -34,8 +34,9 @@ from .schema import Schema
 #: Dividing rows without limit takes time that grows almost with the square of their number.
 MAX_ROWS_DIVIDED_IN_FULL = 2000
 MIN_FRACTION = 1 / 8  #: of a row that a random tree divides, on larger tables
-MIN_SHARE = 0.15  #: of its rows, on each side of a varied tree's random threshold
-LEAF_FACTORS = (1, 2, 4, 8)  #: on `min_samples_leaf`, below the split depth of varied trees
+# What varied trees take in turn. The lengths share no factor, so every pair comes up.
+MIN_SHARES = (0.03, 0.15, 0.3)  #: of a random node's rows, on each side of its threshold
+LEAF_FACTORS = (1, 3, 1, 10)  #: on `min_samples_leaf`, below the split depth
 
 
 def _as_counts(data: Dataset) -> Dataset:
@@ -125,7 +126,7 @@ class C45Classifier(_C45Options, TreeClassifier):
 
 def automatic_candidates(n_features: int) -> int:
     """Return the number of candidates that ``n_candidates="auto"`` stands for."""
-    return min(n_features, max(12, math.isqrt(n_features)))
+    return min(n_features, max(10, math.isqrt(n_features)))
 
 
 class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
@@ -137,19 +138,19 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     ----------
     n_estimators : int, default=100
         The number of trees, the standard one included. It comes first.
-    split_depth : int or None, default=5
+    split_depth : int or None, default=6
         The number of randomised levels: 0 gives only standard trees, None randomises all.
     n_candidates : int or "auto", default="auto"
         How many of the best features a random node chooses among.
     ranking : {"gain", "gain_ratio"}, default="gain_ratio"
         What makes a feature one of the best.
     vary_trees : bool, default=True
-        Let the random trees differ in more than their random choices. They take 1, 2, 4 and 8
-        times `min_samples_leaf` in turn, and every second one tests a nominal feature for one
-        value against the rest. The manual lists the other changes.
+        Let the random trees differ in more than their random choices. They take turns among sizes
+        of leaves and of a threshold's sides, and every second one tests a nominal feature for one
+        value against the rest. False keeps J48's rules in all.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
-    smoothing : float, default=0.25
+    smoothing : float, default=0.1
         The weight of imagined rows in each leaf, shared evenly among the classes seen. It makes
         small leaves count for less, and keeps probabilities above 0.
     prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
@@ -172,7 +173,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
     split_depth: int | None
     n_candidates: int | str
     ranking: str
-    vary_trees: bool = False
+    vary_trees: bool = False  # for a pickle that lacks it
     voting: str
     smoothing: float
     random_state: Any
@@ -182,12 +183,12 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         self,
         n_estimators: int = 100,
         *,
-        split_depth: int | None = 5,
+        split_depth: int | None = 6,
         n_candidates: int | str = "auto",
         ranking: str = "gain_ratio",
         vary_trees: bool = True,
         voting: str = "probability",
-        smoothing: float = 0.25,
+        smoothing: float = 0.1,
         prune: bool = False,
         confidence: float = 0.25,
         min_samples_leaf: int = 1,
@@ -261,11 +262,12 @@ def _varied(standard: Rule, data: Dataset) -> list[tuple[Rule, Rule]]:
         standard._replace(as_j48=False, min_fraction=DIVIDE_ONCE, binary_from=binary_from)
         for binary_from in nominal_styles(data)
     ]
+    turns = zip(MIN_SHARES * len(LEAF_FACTORS), LEAF_FACTORS * len(MIN_SHARES), strict=True)
     return [
         (
-            style._replace(at_random=True, min_share=MIN_SHARE),
+            style._replace(at_random=True, min_share=share),
             style._replace(min_leaf=factor * style.min_leaf),
         )
-        for factor in LEAF_FACTORS
+        for share, factor in turns
         for style in styles
     ]

@@ -94,7 +94,7 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
     max_depth: int | str | None
     reuse_numeric: bool
     min_samples_split: int | str
-    binary_tests: bool = False
+    binary_tests: bool = False  # for a pickle that lacks it
     random_state: Any
     n_jobs: int | None
 

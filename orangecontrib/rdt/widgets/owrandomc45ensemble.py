@@ -63,7 +63,7 @@ class OWRandomC45Ensemble(EnsembleWidget):
                 "Smoothing",
                 0.0,
                 100.0,
-                step=0.25,
+                step=0.1,
                 tip="Imagined rows in each leaf, shared among the classes. Small leaves then "
                 "count for less, and no class is ruled out.",
                 applies=lambda params: params["voting"] == "probability",
