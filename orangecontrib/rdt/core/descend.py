@@ -120,7 +120,8 @@ def _take_steps(nodes: Records, X: Floats, codes: Records | None, lanes: Records
                 child, is_sure = _step(node, value, codes.flat[cell])
                 moved &= is_sure
                 lane.before = index
-            lane.node = either(moved, child, index)
+            lane.node = reached = either(moved, child, index)
+            prefetch(nodes, reached)
 
 
 @helper
@@ -177,28 +178,30 @@ def find_stops(
     stops[0].node, stops[0].fraction = start, 1.0
     n_stops, n_listed = 0, 1
     while n_stops < n_listed:
-        stop = stops[n_stops]
-        node = tree.nodes[stop.node]
-        if node.feature == LEAF:
-            n_stops += 1
-            continue
-        kind, value, fraction = tests[node.feature], x[node.feature], stop.fraction
-        if value == value:
-            child = next_node(tree, kind, stop.node, value)
-            stop.node = max(child, stop.node)
-            n_stops += child < 0
-            continue
-        first, end = children_of(tree, stop.node)
-        stop.node = first
-        for child in range(first + 1, end):
-            share = tree.details[child].share
+        stop = stops[unsigned(n_stops)]
+        index, fraction = stop.node, stop.fraction
+        while tree.nodes[unsigned(index)].feature != LEAF:
+            feature = tree.nodes[unsigned(index)].feature
+            value = x[unsigned(feature)]
+            if value == value:
+                child = next_node(tree, tests[unsigned(feature)], index, value)
+                if child < 0:
+                    break
+                index = child
+                continue
+            first, end = children_of(tree, index)
+            index, share = first, tree.details[unsigned(first)].share
+            for child in range(first + 1, end):
+                other = tree.details[unsigned(child)].share
+                if fraction >= min_fraction:
+                    stops[n_listed].node, stops[n_listed].fraction = child, fraction * other
+                    n_listed += 1
+                else:
+                    index, share = either(other > share, child, index), max(share, other)
             if fraction >= min_fraction:
-                stops[n_listed].node, stops[n_listed].fraction = child, fraction * share
-                n_listed += 1
-            elif share > tree.details[stop.node].share:
-                stop.node = child
-        if fraction >= min_fraction:
-            stop.fraction *= tree.details[node.child].share
+                fraction *= share
+        stop.node, stop.fraction = index, fraction
+        n_stops += 1
     return n_stops
 
 

@@ -42,13 +42,15 @@ def either(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
 
 @intrinsic
 def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
-    """Start bringing the first cells of a row into the cache. It never faults."""
+    """Start bringing an item, or a row's first cells, of a C-ordered array into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
         array = context.make_array(table)(context, builder, operands[0])
-        start = builder.mul(operands[1], builder.extract_value(array.strides, 0))
         cell_bytes = context.get_abi_sizeof(context.get_data_type(table.dtype))
-        for offset in range(0, _PREFETCHED_CELLS * cell_bytes + 1, LINE_BYTES):
+        stride = builder.extract_value(array.strides, 0)
+        start = builder.mul(operands[1], stride if table.ndim > 1 else stride.type(cell_bytes))
+        n_bytes = _PREFETCHED_CELLS * cell_bytes if table.ndim > 1 else 0
+        for offset in range(0, n_bytes + 1, LINE_BYTES):
             byte = builder.add(start, start.type(offset))
             address = cgutils.pointer_add(builder, array.data, byte, cgutils.voidptr_t)
             arguments = [address, *map(ir.IntType(32), (0, 3, 1))]  # to read, to keep, as data

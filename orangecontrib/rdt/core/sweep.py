@@ -36,18 +36,30 @@ def transpose(X: Floats, columns: Singles) -> None:
                 column[row] = rows[row, feature]
 
 
-@helper
+@inlined
 def _move(
-    at: Ints, column: Singles, node: int, pivot: float, below: int, equal: int, above: int
+    at: Ints,
+    column: Singles,
+    node: int,
+    pivot: float,
+    below: int | None,
+    above: int,
+    equal: int | None,
 ) -> None:
-    """Move the rows at `node` by how their values compare with `pivot`."""
+    """Move the rows at `node` by how their values compare with `pivot`.
+
+    If `below` is None, only the equal ones move; if `equal` is None, only the others.
+    """
     here, rounded = np.int32(node), np.float32(pivot)
     for row in range(len(at)):
-        value, place = column[row], at[row]
-        target = np.int32(below) if value < rounded else here
-        target = np.int32(above) if value > rounded else target
-        target = np.int32(equal) if value == rounded else target
-        at[row] = target if place == here else place
+        value, target = column[row], at[row]
+        is_here = target == here
+        if below is not None:
+            target = np.int32(below) if is_here & (value < rounded) else target
+            target = np.int32(above) if is_here & (value > rounded) else target
+        if equal is not None:
+            target = np.int32(equal) if is_here & (value == rounded) else target
+        at[row] = target
 
 
 @inlined
@@ -61,14 +73,14 @@ def sweep(tree: Tree, tests: Ints, columns: Singles, at: Ints, waiting: Records)
         node, (first, end) = tree.nodes[index], children_of(tree, index)
         kind, column = kind_of(tests[node.feature], node.threshold), columns[node.feature]
         if kind == EQUALS:
-            _move(at, column, index, node.threshold, first + 1, first, first + 1)
+            _move(at, column, index, node.threshold, first + 1, first + 1, first)
         elif kind != MULTIWAY:
-            _move(at, column, index, node.threshold, first, index, first + 1)
+            _move(at, column, index, node.threshold, first, first + 1, None)
         for child in range(first, end):
             detail = tree.details[child]
             if share * detail.share < _MIN_SHARE:
                 continue
             if kind == MULTIWAY:
-                _move(at, column, index, float(detail.branch), index, child, index)
+                _move(at, column, index, float(detail.branch), None, 0, child)
             waiting[n_waiting].node, waiting[n_waiting].fraction = child, share * detail.share
             n_waiting += tree.nodes[child].feature != LEAF

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import Floats, Ints, Longs, Progress, Runner, in_turn, no_progress
-from .jit import helper, inlined, kernel, pasted, shared
+from .jit import helper, inlined, kernel, pasted, shared, unsigned
 
 Records = NDArray[Any]
 Record = Any  #: one item of `Records`; compiled code reads its fields as attributes
@@ -170,8 +170,9 @@ def child_on(details: Records, first: int, end: int, branch: int) -> int:
 
 @pasted
 def counts_at(tree: Tree, node: int) -> Records:
-    first = tree.details[node].first_count
-    return tree.counts[first : first + tree.details[node].n_counts]
+    detail = tree.details[unsigned(node)]
+    first = unsigned(detail.first_count)
+    return tree.counts[first : first + unsigned(detail.n_counts)]
 
 
 @inlined

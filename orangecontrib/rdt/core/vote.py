@@ -6,7 +6,7 @@ import numpy as np
 
 from .dataset import Floats, Ints, Longs, read_only
 from .descend import BLOCK, Trail, descend_block, find_stops, make_trail, next_node, prepare
-from .intrinsics import either
+from .intrinsics import either, prefetch
 from .jit import bits_of, helper, inlined, kernel, unsigned
 from .tree import LEAF, MIXED, Forest, Records, Tree, counts_at, tree_at, weigh
 
@@ -73,9 +73,10 @@ def _last_counted(tree: Tree, tests: Ints, x: Floats, stop: int) -> int:
 
 @inlined
 def _add_counts(tree: Tree, index: int, scale: float, out: Floats) -> None:
-    counts = counts_at(tree, index)
-    for i in range(len(counts)):
-        out[unsigned(counts[i].label)] += scale * counts[i].weight
+    detail = tree.details[unsigned(index)]
+    for i in range(detail.n_counts):
+        count = tree.counts[unsigned(detail.first_count + i)]
+        out[unsigned(count.label)] += scale * count.weight
 
 
 @inlined
@@ -84,9 +85,9 @@ def _add_stops(
 ) -> None:
     for s in range(len(stops)):
         index = stops[s].node
-        if tree.details[index].n_counts == 0 and index > 0:
+        if tree.details[unsigned(index)].n_counts == 0 and index > 0:
             index = _last_counted(tree, tests, x, index)
-        node = tree.nodes[index]
+        node = tree.nodes[unsigned(index)]
         total = node.threshold if node.feature == LEAF else weigh(counts_at(tree, index))[0]
         _add_counts(tree, index, weight * stops[s].fraction / (total + smoothing), out)
 
@@ -130,6 +131,8 @@ def _predict(
             block, sums = X[start : start + BLOCK], out[start : start + BLOCK]
             descend_block(tree, tests, X, start, plain, trail)
             others = _add_pure(tree.nodes, trail, weight, 0.0 if majority else smoothing, sums)
+            for i in range(others):
+                prefetch(tree.details, trail.at[unsigned(trail.waiting[i])])
             for i in range(others):
                 row = unsigned(trail.waiting[i])
                 index = unsigned(trail.at[row])
