@@ -13,7 +13,7 @@ from .dataset import Floats, Ints
 from .entries import MAX_VALUES
 from .intrinsics import aligned, count_bits, either, prefetch
 from .jit import bits_of, helper, inlined, unsigned
-from .sweep import MAX_WAITING, VECTOR_ROWS, Singles, sweep, transpose
+from .sweep import MAX_WAITING, Singles, padded, sweep, transpose
 from .tree import (
     LEAF,
     MASKED_BRANCHES,
@@ -31,13 +31,14 @@ from .tree import (
 BLOCK = 1024
 #: Rows step in turns, so that the processor overlaps their waits for memory.
 _LANES = 64
-
-_STEPS_A_ROUND = 2
+_STEPS_A_ROUND = 2  #: after which the rows that have stopped give up their lanes
 #: Sweeps repay turning the table from so many rows on, and up to so many features a tree.
 _MIN_SWEPT_ROWS, _MAX_SWEPT_FEATURES = 16, 8
 
 STOP = np.dtype([("node", "i8"), ("fraction", "f8")])
+#: A row on its way: where its cells start, its node, and its node before the last step.
 LANE = np.dtype([("row", "u4"), ("cell", "u4"), ("node", "u4"), ("before", "u4")])
+_NOWHERE = 2**31
 
 # A value's *code* is its branch of a multiway test, or one of these.
 # No mask has these bits: they are zeros of its exponent, and its sign.
@@ -60,7 +61,7 @@ def make_trail(n_nodes: int, shape: tuple[int, ...] = (0, 0), n_trees: int = 1) 
     """Return scratch for taking a table of that shape down trees of up to `n_nodes` nodes."""
     n_rows, n_features = shape
     if n_rows >= _MIN_SWEPT_ROWS and n_features <= _MAX_SWEPT_FEATURES * n_trees:
-        width = min(BLOCK, -(-n_rows // VECTOR_ROWS) * VECTOR_ROWS)
+        width = min(BLOCK, padded(n_rows))
         columns = aligned((-(-n_rows // BLOCK), n_features, width), np.float32)
         at = aligned((BLOCK,), np.int32)
     else:
@@ -134,13 +135,7 @@ def descend_block(
     for row in range(len(at)):
         at[row] = 0
     if len(trail.columns):
-        sweep(
-            tree,
-            tests,
-            trail.columns[start // BLOCK],
-            trail.at[: min(trail.columns.shape[2], -(-len(at) // VECTOR_ROWS) * VECTOR_ROWS)],
-            trail.stops,
-        )
+        sweep(tree, tests, trail.columns[start // BLOCK], trail.at[: padded(len(at))], trail.stops)
     n_waiting = n_taken = n_busy = 0
     for row in range(len(at)):
         waiting[unsigned(n_waiting)] = row
@@ -149,7 +144,7 @@ def descend_block(
         for _ in range(min(_LANES - n_busy, n_waiting - n_taken)):
             lane, row = lanes[unsigned(n_busy)], unsigned(waiting[unsigned(n_taken)])
             lane.row, lane.cell, lane.node = row, row * block.shape[1], at[row]
-            lane.before = BLOCK << 21
+            lane.before = _NOWHERE
             prefetch(block, waiting[unsigned(n_taken + _LANES // 2)])
             n_busy, n_taken = n_busy + 1, n_taken + 1
         busy = lanes[:n_busy]

@@ -26,16 +26,13 @@ from .columns import Columns, rank_columns
 from .dataset import Dataset, Floats, Ints, Progress, Runner
 from .jit import helper, inlined, kernel
 from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, make_rows, route, tally
+from .plan import Plan
 from .prune import collapse, prune_by_errors
-from .rule import C45, RANDOM, Plan, Rule
+from .rule import C45, RANDOM, Rule
 from .search import Search, deal_lists, make_search
-from .tree import LEAF, MIXED, Forest, Record, Tree, copy_reachable, counts_at, kinds_of_test, weigh
+from .store import first_store, next_store, store_tree, stored_trees
+from .tree import LEAF, MIXED, Forest, Record, Tree, counts_at, kinds_of_test, weigh
 
-#: Trees leave the loop in parts of about this many nodes, or one at a time if larger.
-_PART_NODES = 1 << 18
-#: Each part of a large forest gets room for more. Untouched room costs nothing, and allocators give
-#: such large blocks back to the system at once, so joining the parts does not hold a model twice.
-_AMPLE_NODES = 9 * _PART_NODES
 _PRUNING_COPIES = 6
 _NO_CANDIDATES = 1  #: the `step` of an upper node that is left to the lower rule
 
@@ -78,9 +75,7 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     n_pruned = _PRUNING_COPIES * n_rows if rule.confidence else 0
     pruning_rows = rows._replace(entries=np.empty(n_pruned, np.int64), fractions=np.empty(n_pruned))
     at = arena.cursor[0]
-    n_nodes = 2 * n_rows * n_trees
-    n_nodes = min(_PART_NODES, n_nodes) if n_nodes < 4 * _PART_NODES else _AMPLE_NODES
-    store = _make_store(n_nodes, 0, n_trees, tests, data.n_classes)
+    store = first_store(n_rows, n_trees, tests, data.n_classes)
     while True:
         status = _grow(arena, rows, features, search, data.X, turned, data.y, kinds, plan, store)
         if status == GROWN:
@@ -92,32 +87,15 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
             arena, rows = make_room(arena, rows)
         elif status != OUT_OF_FUEL:
             if at["n_stored"]:
-                yield _stored(store, int(at["n_stored"]))
+                yield stored_trees(store, int(at["n_stored"]))
             if status == FINISHED:
                 return
-            n_nodes, at["n_stored"] = max(_AMPLE_NODES, int(at["n_nodes"])), 0
-            store = _make_store(n_nodes, int(at["n_counts"]), n_trees, tests, data.n_classes)
+            store = next_store(store, arena)
         if search is not None and search.lists.shape[1] < len(rows.entries):
             search = search._replace(lists=enlarged(search.lists, len(rows.entries), 1.0))
         # Rows leave the stack as they reach their leaves.
         waiting = arena.frames[at["n_frames"] - 1]["end"] if at["n_frames"] else 0
         progress((at["tree"] + max(0, 1 - waiting / n_rows) * (at["n_nodes"] > 0)) / n_trees)
-
-
-def _make_store(n_nodes: int, n_counts: int, n_trees: int, tests: Ints, n_classes: int) -> Forest:
-    room = Tree.empty(n_nodes, max(n_counts, n_nodes * min(n_classes, 4)))
-    starts = np.zeros((2, n_trees + 1), np.int64)
-    return Forest(*room, starts[0], starts[1], tests, n_classes)
-
-
-def _stored(store: Forest, n_trees: int) -> Forest:
-    """Return the trees in `store`, giving back the room that they did not need."""
-    n_nodes, n_counts = store.node_starts[n_trees], store.count_starts[n_trees]
-    for array, size in ((store.nodes, n_nodes), (store.details, n_nodes), (store.counts, n_counts)):
-        array.resize(size, refcheck=False)
-    return store._replace(
-        node_starts=store.node_starts[: n_trees + 1], count_starts=store.count_starts[: n_trees + 1]
-    )
 
 
 @helper
@@ -146,35 +124,6 @@ def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
     push(arena, 0, 0, len(y), weighted, 0)
     frame = arena.frames[0]
     frame.depth, frame.n_dead, frame.n_used, frame.sorted = 0, n_dead, 0, False
-
-
-@helper
-def _store(arena: Arena, store: Forest, pruned: bool) -> bool:
-    """Move the finished tree to `store`, if it fits."""
-    at = arena.cursor[0]
-    node, count = store.node_starts[at.n_stored], store.count_starts[at.n_stored]
-    if (
-        node > _PART_NODES
-        or node + at.n_nodes > len(store.nodes)
-        or count + at.n_counts > len(store.counts)
-    ):
-        return False
-    room = Tree(store.nodes[node:], store.details[node:], store.counts[count:])
-    tree, n_nodes, n_counts = arena.tree, at.n_nodes, at.n_counts
-    if pruned:
-        n_nodes, n_counts = copy_reachable(tree, arena.places[:n_nodes], room)
-    else:
-        for i in range(n_nodes):
-            room.nodes[i] = tree.nodes[i]
-            room.details[i] = tree.details[i]
-        for i in range(n_counts):
-            room.counts[i] = tree.counts[i]
-    at.n_stored += 1
-    store.node_starts[at.n_stored] = node + n_nodes
-    store.count_starts[at.n_stored] = count + n_counts
-    at.tree += 1
-    at.n_nodes = 0
-    return True
 
 
 @inlined
@@ -209,7 +158,7 @@ def _grow(
     is_c45 = plan.rules[0].method == C45
     while fuel > 0:
         if at.n_frames == 0:
-            if at.n_nodes and not _store(arena, store, is_c45):
+            if at.n_nodes and not store_tree(arena, store, is_c45):
                 return STORE_FULL
             if at.tree == len(plan.seeds):
                 return FINISHED

@@ -9,26 +9,30 @@ from numpy.typing import NDArray
 
 from .dataset import Floats, Ints
 from .intrinsics import prefetch
-from .jit import helper, inlined
+from .jit import helper, inlined, shared
 from .tree import EQUALS, LEAF, MULTIWAY, Records, Tree, children_of, kind_of
 
 Singles = NDArray[np.float32]
 
-#: Columns are padded to a multiple of this. What the padding holds is never used.
-VECTOR_ROWS = 16
+_VECTOR_ROWS = 16
 #: A pass over all rows costs about as much as moving this share of them one by one.
-
 _MIN_SHARE = 1 / 32
 #: Nodes waiting for their pass share no rows, so there are few.
 MAX_WAITING = int(1 / _MIN_SHARE) + 1
 
 
+@shared
+def padded(n_rows: int) -> int:
+    """Return a length of columns that fills whole vectors. What pads them is never used."""
+    return -(-n_rows // _VECTOR_ROWS) * _VECTOR_ROWS
+
+
 @helper
 def transpose(X: Floats, columns: Singles) -> None:
     """Round the rows of `X` into `columns`."""
-    for start in range(0, len(X), VECTOR_ROWS):
-        rows = X[start : start + VECTOR_ROWS]
-        for row in range(start + VECTOR_ROWS, start + 2 * VECTOR_ROWS):
+    for start in range(0, len(X), _VECTOR_ROWS):
+        rows = X[start : start + _VECTOR_ROWS]
+        for row in range(start + _VECTOR_ROWS, start + 2 * _VECTOR_ROWS):
             prefetch(X, row)
         for feature in range(len(columns)):
             column = columns[feature][start:]

@@ -6,17 +6,8 @@ from typing import Any, Self
 import numpy as np
 
 from ..core.dataset import Dataset, Progress
-from ..core.rule import (
-    C45,
-    DIVIDE_ONCE,
-    UNLIMITED,
-    Plan,
-    Rule,
-    make_plan,
-    make_two_part_plan,
-    min_fraction_for_new_rows,
-    nominal_styles,
-)
+from ..core.plan import Plan, make_plan, make_two_part_plan
+from ..core.rule import C45, DIVIDE_ONCE, UNLIMITED, Rule, min_fraction_for_new_rows, nominal_styles
 from .checks import (
     check_flag,
     check_integer,

@@ -8,8 +8,9 @@ from sklearn.utils import Bunch
 
 from ..core.complexity import errors_by_alpha, pruned, pruning_path, typical_alphas
 from ..core.dataset import Dataset, Floats, Ints, Longs, Progress, no_progress, portion
+from ..core.plan import Plan, make_plan
 from ..core.recount import count_rows
-from ..core.rule import CART, TOLERANCE, UNLIMITED, Plan, Rule, make_plan
+from ..core.rule import CART, TOLERANCE, UNLIMITED, Rule
 from ..core.tree import Forest, join
 from .checks import check_flag, check_integer, check_number, check_seed, draw_seeds
 from .forest import TreeClassifier

@@ -4,7 +4,8 @@ from functools import partial
 
 from ..core.dataset import Dataset, Progress, portion
 from ..core.grow import Job, grow_trees, make_job
-from ..core.rule import RANDOM, Plan, Rule
+from ..core.plan import Plan
+from ..core.rule import RANDOM, Rule
 from ..core.tree import Forest, join
 from .limits import TooLargeError, check_memory
 from .parallel import count_workers, run_tasks, thread_runner

@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.dataset import Dataset, Floats, Progress, no_progress, portion
+from ..core.plan import make_plan
 from ..core.recount import count_rows
 from ..core.rule import (
     DIVIDE_ONCE,
     RANDOM,
     UNLIMITED,
     Rule,
-    make_plan,
     min_fraction_for_new_rows,
     nominal_styles,
 )
