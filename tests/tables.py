@@ -51,6 +51,7 @@ def routed(model, table):
         x = table.X[:, node.attr_idx]
         known = ~np.isnan(x)
         takers = [satisfies(child.condition, x) for child in node.children]
+        known |= takers[-1]
         assert (sum(takers)[known & (weights > 0)] == 1).all()
         for child, takes in zip(node.children, takers, strict=True):
             share = weights[takes].sum() / weights[known].sum()
@@ -59,6 +60,7 @@ def routed(model, table):
 
 def satisfies(condition, x):
     holds = (condition.above < x) & (x <= condition.up_to) & ~np.isin(x, condition.excluded)
+    holds |= np.isnan(x) & condition.or_missing
     return holds if condition.equal is None else x == condition.equal
 
 

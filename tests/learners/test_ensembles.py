@@ -94,6 +94,29 @@ def test_every_second_tree_has_binary_nominal_tests(kind, flag, first):
     assert not any(map(_has_binary_tests, kind(n_estimators=9, **{flag: False})(table).trees))
 
 
+@pytest.mark.parametrize("kind", [RandomC45EnsembleLearner, RandomDecisionTreeLearner])
+def test_binary_trees_learn_from_a_value_being_missing(kind):
+    table = make_table([[0]] * 30 + [[np.nan]] * 30, [0] * 30 + [1] * 30, n_values=[2])
+    model = kind()(table)
+    np.testing.assert_array_equal(model(table), table.Y)
+    tree = next(filter(_has_binary_tests, model.trees))
+    assert list(tree.rules().metas[:, 0]) == ["x0 = v0", "x0 != v0 (or missing)"]
+    assert [list(child.subset) for child in tree.root.children] == [[*range(30)], [*range(30, 60)]]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_binary_trees_count_rows_of_missing_value_whole(seed):
+    table = random_table(seed, 0.2, 400, weighted=seed % 2 == 0)
+    with table.unlocked():
+        numeric = [variable.is_continuous for variable in table.domain.attributes]
+        table.X[:, numeric] = np.nan_to_num(table.X[:, numeric])
+    ensemble = RandomC45EnsembleLearner(n_estimators=5, prune=seed % 3 == 0)(table)
+    for tree in [*ensemble.trees[2::2], RandomDecisionTreeLearner(n_estimators=2)(table).trees[1]]:
+        for node, _, weights in routed(tree, table):
+            np.testing.assert_array_equal(node.value, class_totals(table, weights))
+            np.testing.assert_array_equal(sorted(node.subset), np.flatnonzero(weights))
+
+
 def test_the_standard_tree_is_not_varied():
     table = random_table(3, 0.4, 400)
     ensemble = RandomC45EnsembleLearner(n_estimators=3, smoothing=0)

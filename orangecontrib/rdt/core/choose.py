@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from .arena import Arena
 from .columns import threshold_between
 from .dataset import Floats, Ints
@@ -228,15 +230,18 @@ def choose_blind(
         feature = int(order[index])
         place = features.place[feature]
         is_new = not ((place < frame.n_used) & (features.used[place] == feature))
-        kind, low, high = tests[feature], 0.0, 0.0
+        kind, low, high = tests[feature], np.inf, -np.inf
         if frame.n_used < rule.max_features or not is_new:
             if by_row:
                 low, high, frame.missing = gather(entries, X[:, feature], rows.values)
             else:
                 low, high, frame.missing = gather(entries, turned[feature], rows.values)
-        if not (low < high and kind != MULTIWAY and rule.reuse_numeric):
+        varies = low < high or (
+            low == high and frame.missing and rule.missing_with_rest and kind == EQUALS
+        )
+        if not (varies and kind != MULTIWAY and rule.reuse_numeric):
             retire(order, frame, index)
-        if low < high:
+        if varies:
             if is_new:
                 features.used[frame.n_used], features.place[feature] = feature, frame.n_used
                 frame.n_used += 1

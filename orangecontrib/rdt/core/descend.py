@@ -188,7 +188,7 @@ def find_stops(
             index, share = first, tree.details[unsigned(first)].share
             for child in range(first + 1, end):
                 other = tree.details[unsigned(child)].share
-                if fraction >= min_fraction:
+                if fraction >= min_fraction and share > 0:
                     stops[n_listed].node, stops[n_listed].fraction = child, fraction * other
                     n_listed += 1
                 else:

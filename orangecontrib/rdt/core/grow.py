@@ -25,7 +25,19 @@ from .choose import Features, choose_blind, choose_scored
 from .columns import Columns, rank_columns
 from .dataset import Dataset, Floats, Ints, Progress, Runner
 from .jit import helper, inlined, kernel
-from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, make_rows, route, tally
+from .partition import (
+    Rows,
+    deal_rows,
+    gather,
+    give_missing_to_rest,
+    halve,
+    is_halved,
+    join_rest,
+    load_all,
+    make_rows,
+    route,
+    tally,
+)
 from .plan import Plan
 from .prune import collapse, prune_by_errors
 from .rule import C45, RANDOM, Rule
@@ -67,7 +79,7 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     data, rule, turned, columns = job
     n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
     arena, rows = make_arena(data), make_rows(data)
-    kinds = kinds_of_test(data.n_values, plan.rules["binary_from"][:, None])
+    kinds = kinds_of_test(data.n_values, plan.rules["binary"][:, None])
     tests = kinds[0]  # tells numeric from nominal for all
     search = None if columns is None else make_search(data, columns, rule, n_trees)
     features = Features(*np.zeros((3, n_features), np.int32))
@@ -79,7 +91,7 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
     while True:
         status = _grow(arena, rows, features, search, data.X, turned, data.y, kinds, plan, store)
         if status == GROWN:
-            own = plan.rule(plan.rules_of[at["tree"], 1])
+            own = plan.rules[plan.rules_of[at["tree"], 1] :]
             arena, pruning_rows = prune_by_errors(
                 arena, pruning_rows, data, tests, own, lambda: progress(at["tree"] / n_trees)
             )
@@ -195,6 +207,7 @@ def _grow(
             if not gathered:
                 entries = rows.entries[start : frame.end]
                 frame.missing = gather(entries, X[:, frame.feature], rows.values)[2]
+            joined = join_rest(rows, frame, kind, rule)
             halved, weighted, smaller = is_halved(frame, kind), False, 0
             n_branches = 2 if halved else route(rows, frame, kind, threshold, rule.min_fraction)
             branches = rows.branches[:n_branches]
@@ -207,6 +220,8 @@ def _grow(
                 tally(rows, start + branches[smaller].start, start + branches[smaller].end, False)
             else:
                 weighted = deal_rows(rows, frame, branches)
+            if joined:
+                give_missing_to_rest(branches)
             adopt(arena, parent, frame.feature, threshold, kind, branches)
 
             # The parent's frame is kept on top, out of the way of its children's.

@@ -82,6 +82,24 @@ def gather(entries: Longs, column: Floats, values: Floats) -> tuple[float, float
 
 
 @inlined
+def join_rest(rows: Rows, frame: Record, kind: int, rule: Record) -> bool:
+    """If the rule says so, count the gathered missing values as the rest; tell if there are any."""
+    if not (frame.missing & (kind == EQUALS) & rule.missing_with_rest):
+        return False
+    for i in range(frame.end - frame.start):
+        rows.values[i] = rows.values[i] if rows.values[i] >= 0 else -1.0
+    frame.missing = False
+    return True
+
+
+@inlined
+def give_missing_to_rest(branches: Records) -> None:
+    """Set the shares by which a descent sends a missing value where `join_rest` did."""
+    for b in range(len(branches)):
+        branches[b].share = branches[b].number
+
+
+@inlined
 def is_halved(frame: Record, kind: int) -> bool:
     """Tell whether `halve` can do the work of `route` and `deal_rows`."""
     return bool((kind != MULTIWAY) & ~(frame.weighted | frame.missing))

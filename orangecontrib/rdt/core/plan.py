@@ -25,9 +25,9 @@ class Plan(NamedTuple):
             rules_of=self.rules_of[trees], seeds=self.seeds[trees], allowed=self.allowed[trees]
         )
 
-    def rule(self, index: int = 0) -> Rule:
-        """Return a rule. All have the same method, number of candidates and pruning."""
-        return Rule._make(self.rules.item(index))
+    def rule(self) -> Rule:
+        """Return the first rule. All have the same method, number of candidates and pruning."""
+        return Rule._make(self.rules.item(0))
 
 
 def make_plan(rules: Sequence[Rule], seeds: Longs) -> Plan:

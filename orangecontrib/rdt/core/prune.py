@@ -19,8 +19,19 @@ from .arena import (
 )
 from .dataset import Dataset, Floats, Ints
 from .jit import helper, kernel
-from .partition import Rows, deal_rows, gather, halve, is_halved, load_all, route, tally
-from .rule import TOLERANCE, Rule
+from .partition import (
+    Rows,
+    deal_rows,
+    gather,
+    give_missing_to_rest,
+    halve,
+    is_halved,
+    join_rest,
+    load_all,
+    route,
+    tally,
+)
+from .rule import TOLERANCE
 from .tree import LEAF, Records, Tree, child_on, children_of, counts_at, kind_of, weigh
 
 #: A subtree is kept only if it makes this many fewer training errors than a leaf.
@@ -104,15 +115,18 @@ def _copy_rows(rows: Rows, start: int, end: int, weighted: bool) -> None:
 
 
 def prune_by_errors(
-    arena: Arena, rows: Rows, data: Dataset, tests: Ints, rule: Rule, report: Callable[[], object]
+    arena: Arena,
+    rows: Rows,
+    data: Dataset,
+    tests: Ints,
+    rules: Records,
+    report: Callable[[], object],
 ) -> tuple[Arena, Rows]:
-    """Prune the arena's tree; return the arena and the rows, which may have been enlarged."""
-    confidence = float(np.float32(rule.confidence))  # J48 holds it in single precision
+    """Prune by the first rule; return the arena and the rows, which may have been enlarged."""
+    confidence = float(np.float32(rules[0]["confidence"]))  # J48 holds it in single precision
     z = -NormalDist().inv_cdf(confidence)
     arena.frames["step"][0], arena.cursor["n_frames"] = _START, 1
-    while status := _prune(
-        arena, rows, data, tests, confidence, z, rule.subtree_raising, rule.min_fraction
-    ):
+    while status := _prune(arena, rows, data, tests, rules, confidence, z):
         if status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
         report()
@@ -125,12 +139,13 @@ def _prune(
     rows: Rows,
     data: Dataset,
     tests: Ints,
+    rules: Records,
     confidence: float,
     z: float,
-    raising: bool,
-    min_fraction: float,
 ) -> int:
     at, tree, errors, fuel = arena.cursor[0], arena.tree, arena.errors, FUEL
+    rule = rules[0]
+    raising, min_fraction = rule.subtree_raising, rule.min_fraction
     while at.n_frames:
         if fuel < 0:
             return OUT_OF_FUEL
@@ -169,6 +184,7 @@ def _prune(
             continue
 
         frame.missing = gather(rows.entries[start:end], data.X[:, node.feature], rows.values)[2]
+        joined = join_rest(rows, frame, kind, rule)
         halved, weighted = is_halved(frame, kind), False
         branches = rows.branches[
             : 2 if halved else route(rows, frame, kind, node.threshold, min_fraction)
@@ -184,6 +200,8 @@ def _prune(
             halve(rows, frame, kind, node.threshold)
         else:
             weighted = deal_rows(rows, frame, branches)
+        if joined:
+            give_missing_to_rest(branches)
         if step == _VISIT:
             # Raised rows may take branches that were empty, so the children are made anew.
             frame.start, frame.end, frame.step = start, end, _COMPARE

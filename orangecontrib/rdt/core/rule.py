@@ -31,8 +31,8 @@ class Rule(NamedTuple):
     tolerance: float = TOLERANCE  #: on weights
     split_pure: bool = False
     at_random: bool = False  #: C4.5 takes any candidate, and CART any of tied features
-    #: A nominal feature with at least so many values is tested for one value against the rest.
-    binary_from: int = UNLIMITED
+    binary: bool = False  #: a nominal feature is tested for one value against the rest
+    missing_with_rest: bool = False  #: such a test does not divide rows that lack the value
     # C4.5
     as_j48: bool = False  #: thresholds are training values, and the first of tied features wins
     min_share: float = 0.0  #: of a node's weight, on each side of a threshold
@@ -56,6 +56,9 @@ def min_fraction_for_new_rows(data: Dataset) -> float:
     return DIVIDE_ONCE if np.isnan(data.X.min()) else _SMALLEST_DIVIDED
 
 
-def nominal_styles(data: Dataset) -> tuple[int, ...]:
-    """Return the values of `binary_from` that give different trees on `data`."""
-    return (UNLIMITED, 3) if data.n_values.max() >= 3 else (UNLIMITED,)
+def nominal_styles(rule: Rule, data: Dataset) -> list[Rule]:
+    """Return `rule` and, if that can give other trees on `data`, the same with binary tests."""
+    most = data.n_values.max()
+    if most >= 3 or (most and np.isnan(data.X.min())):
+        return [rule, rule._replace(binary=True, missing_with_rest=True)]
+    return [rule]

@@ -50,6 +50,7 @@ def _count_codes(
     entries: Longs,
     codes: Records,
     n_codes: int,
+    keeps_missing: bool,
     is_counted: bool,
     node: Node,
     tallies: Tallies,
@@ -57,7 +58,7 @@ def _count_codes(
 ) -> tuple[int, bool]:
     """Count classes by code, take missing values off the right, and list the codes present.
 
-    Return their number, and whether no value is missing.
+    Return their number, and whether no value is missing. If `keeps_missing`, that is one more code.
     """
     cells, n_classes = tallies.cells, len(tallies.left)
     shift = 0  # each bit of `seen` stands for 2 ** shift codes
@@ -73,7 +74,7 @@ def _count_codes(
 
     start_scan(node, tallies)
     complete = True
-    if seen >> (n_codes >> shift):
+    if seen >> (n_codes >> shift) and not keeps_missing:
         for i in range(len(node.counts)):
             cell = np.uint64(n_codes * n_classes + label_of(node, i))
             tallies.right[label_of(node, i)] -= cells[cell]
@@ -83,7 +84,7 @@ def _count_codes(
     while seen:
         first = trailing_zeros(seen) << shift
         seen &= seen - 1
-        for code in range(first, min(first + (1 << shift), n_codes)):
+        for code in range(first, min(first + (1 << shift), n_codes + keeps_missing)):
             found = shift == 0 and not is_counted
             for i in range(0 if found else len(node.counts)):
                 found |= cells[np.uint64(code * n_classes + label_of(node, i))] > 0
@@ -123,6 +124,7 @@ def _scan_multiway(
 @inlined
 def _scan_binary(
     present: Longs,
+    n_tries: int,
     complete: bool,
     cumulative: bool,
     node: Node,
@@ -131,14 +133,13 @@ def _scan_binary(
     score: Record,
     weights: Floats | None,
 ) -> None:
-    """Try each code against the others or, if `cumulative`, the codes up to each."""
+    """Try the first codes, each against the others or, if `cumulative`, the codes up to each."""
     left, right, terms, gini = tallies.left, tallies.right, node.terms, node.gini
     known, _, before = known_rows(node, tallies, complete, weights)
     to_beat, lead = first_to_beat(node, before)
     min_side = min_side_for(rule, known if cumulative else 0.0, len(left))
     nothing = best_left = left[label_of(node, 0)]
     best, n_cuts = -1, 0
-    n_tries = len(present) - 1 if cumulative or len(present) == 2 else len(present)
     for p in range(n_tries):
         moved, left_terms, right_terms = nothing, 0.0, 0.0
         for i in range(len(node.counts)):
@@ -177,14 +178,26 @@ def scan_counted(
 ) -> bool:
     """Score the best test on a counted column; tell whether its values vary."""
     codes = columns.codes[column.slot]
+    n_codes, keeps_missing = column.n_codes, (kind == EQUALS) & rule.missing_with_rest
     n_present, complete = _count_codes(
-        entries, codes, column.n_codes, is_counted, node, tallies, weights
+        entries, codes, n_codes, keeps_missing, is_counted, node, tallies, weights
     )
     present = tallies.present[:n_present]
     if n_present > 1 and kind == MULTIWAY:
         _scan_multiway(present, complete, node, tallies, rule, score, weights)
     elif n_present > 1:
-        _scan_binary(present, complete, kind != EQUALS, node, tallies, rule, score, weights)
+        tries_last = (kind == EQUALS) & (n_present > 2) & (present[n_present - 1] != n_codes)
+        _scan_binary(
+            present,
+            n_present - 1 + tries_last,
+            complete,
+            kind != EQUALS,
+            node,
+            tallies,
+            rule,
+            score,
+            weights,
+        )
     if n_present:
         for i in range(len(node.counts)):
             tallies.cells[present[n_present - 1] * len(tallies.left) + label_of(node, i)] = 0

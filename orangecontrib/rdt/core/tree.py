@@ -30,7 +30,7 @@ MIXED = -1  #: the `child` of a leaf that is not pure
 NODE = np.dtype([("threshold", "f8"), ("feature", "i4"), ("child", "i4")])
 DETAIL = np.dtype(
     [
-        ("share", "f8"),  # of the parent's rows of known value
+        ("share", "f8"),  # of a missing value; as a rule, that of the parent's other rows
         ("branch", "i4"),
         ("n_children", "i4"),
         ("first_count", "i4"),
@@ -119,9 +119,9 @@ def _joined_starts(starts: Sequence[Longs]) -> Longs:
     return np.concatenate([[0], *(part[1:] - part[:-1] for part in starts)]).cumsum()
 
 
-def kinds_of_test(n_values: Ints, binary_from: Longs) -> Ints:
+def kinds_of_test(n_values: Ints, binary: NDArray[np.bool_]) -> Ints:
     """Return the kind of test that each feature gets."""
-    return np.add(n_values > 0, (n_values > 0) & (n_values < binary_from), dtype=np.int32)
+    return np.multiply(n_values > 0, np.where(binary, EQUALS, MULTIWAY), dtype=np.int32)
 
 
 @shared

@@ -249,10 +249,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
 
 def _varied(standard: Rule, data: Dataset) -> list[tuple[Rule, Rule]]:
     """Return the rules above and below the split depth that the random trees take in turn."""
-    styles = [
-        standard._replace(as_j48=False, min_fraction=DIVIDE_ONCE, binary_from=binary_from)
-        for binary_from in nominal_styles(data)
-    ]
+    styles = nominal_styles(standard._replace(as_j48=False, min_fraction=DIVIDE_ONCE), data)
     turns = zip(MIN_SHARES * len(LEAF_FACTORS), LEAF_FACTORS * len(MIN_SHARES), strict=True)
     return [
         (

@@ -115,7 +115,7 @@ class CARTClassifier(TreeClassifier):
             min_leaf=self.min_samples_leaf * unit,
             tolerance=TOLERANCE * unit,
             at_random=seeds is not None,
-            binary_from=0,
+            binary=True,
         )
         plan = make_plan([rule], np.zeros(len(allowed), np.int64) if seeds is None else seeds)
         plan = plan._replace(allowed=allowed)

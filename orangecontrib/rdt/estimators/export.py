@@ -29,6 +29,7 @@ class Condition(NamedTuple):
     up_to: float = np.inf  #: inclusive
     equal: int | None = None  #: the index of a nominal value
     excluded: tuple[int, ...] = ()
+    or_missing: bool = False  #: a row that lacks the value meets it whole
 
     def merged(self, deeper: "Condition") -> "Condition":
         """Return the condition that holds where both do."""
@@ -36,7 +37,9 @@ class Condition(NamedTuple):
             return deeper
         above, up_to = max(self.above, deeper.above), min(self.up_to, deeper.up_to)
         excluded = tuple(sorted(self.excluded + deeper.excluded))
-        return Condition(self.feature, above, up_to, self.equal, excluded)
+        return Condition(
+            self.feature, above, up_to, self.equal, excluded, self.or_missing and deeper.or_missing
+        )
 
     def comparison(self, schema: Schema, write: NumberWriter = write_number) -> str:
         """Return the text that follows the feature's name. A range gives only its upper end."""
@@ -47,7 +50,8 @@ class Condition(NamedTuple):
         if self.equal is not None:
             return f"= {values[self.equal]}"
         listed = ", ".join(str(values[value]) for value in self.excluded)
-        return f"!= {listed}" if len(self.excluded) == 1 else f"not in {{{listed}}}"
+        text = f"!= {listed}" if len(self.excluded) == 1 else f"not in {{{listed}}}"
+        return f"{text} (or missing)" if self.or_missing else text
 
     def text(self, schema: Schema, write: NumberWriter = write_number) -> str:
         """Return the condition in words, such as ``70 < humidity <= 80``."""
@@ -87,7 +91,8 @@ def branches_of(
         conditions = {0: Condition(feature, up_to=threshold), 1: Condition(feature, threshold)}
     elif kind == EQUALS:
         value = int(threshold)
-        conditions = {0: Condition(feature, equal=value), 1: Condition(feature, excluded=(value,))}
+        rest = Condition(feature, excluded=(value,), or_missing=not tree.details["share"][first])
+        conditions = {0: Condition(feature, equal=value), 1: rest}
     else:
         numbers = range(len(schema.values[feature] or ())) if empty_too else children
         conditions = {number: Condition(feature, equal=number) for number in numbers}

@@ -233,10 +233,9 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
         # A binary test must be free to return to its feature.
         has_binary = self.binary_tests and depth is None and self.reuse_numeric
         rules = [
-            # Fractions of rows are rounded.
-            rule._replace(min_leaf=(size - 0.5) / 2 * data.unit, binary_from=binary_from)
+            style._replace(min_leaf=(size - 0.5) / 2 * data.unit)  # fractions are rounded
             for size in (_AUTOMATIC_SPLITS if isinstance(given, str) else [given])
-            for binary_from in (nominal_styles(data) if has_binary else [UNLIMITED])
+            for style in (nominal_styles(rule, data) if has_binary else [rule])
         ]
         plan = make_plan(rules, draw_seeds(self.random_state, self.count_trees(n_features)))
         forest = grow_forest(data, plan, self.n_jobs, progress)

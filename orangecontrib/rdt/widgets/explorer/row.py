@@ -57,12 +57,13 @@ def _path_lines(tree: TreeModel, row: Table) -> list[str]:
         if node.condition is not None and node.parent is not None:
             column = node.condition.feature
             test = node.condition.text(view.schema, tree.write_threshold)
-            if is_missing:
+            is_fork = is_missing and not node.condition.or_missing
+            if is_fork:
                 test += f"   (missing: {fraction:.0%} of the row goes here)"
             elif node.condition.equal is None:
                 test += f"   (it is {tree.domain.attributes[column].str_val(x[column])})"
             lines.append("|   " * forks[node.parent] + test)
-            forks[node] = forks[node.parent] + is_missing
+            forks[node] = forks[node.parent] + is_fork
         if node not in passed:
             lines.append("|   " * forks[node] + _ending(node))
     if len(steps) > _MAX_PATH_LINES:
