@@ -4,7 +4,9 @@ A *kernel* is called from Python and cached on disk. A *helper* is called only f
 Neither may allocate unless it says so: without reference counting, passing arrays is free.
 """
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -30,13 +32,28 @@ def _compiled(function: Function, **options: Any) -> Function:
     return cast(Function, njit(**options)(function))
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes so many objects that looking for garbage would take a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _cached(function: Function, allocates: bool) -> Function:
     # numba's cache watches only a kernel's own file, so the digest of all of core names the entry.
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        return _compiled(function, cache=True, _nrt=allocates)
+        compiled: Any = _compiled(function, cache=True, _nrt=allocates)
     except RuntimeError:  # no writable cache folder
-        return _compiled(function, _nrt=allocates)
+        compiled = _compiled(function, _nrt=allocates)
+    if hasattr(compiled, "compile"):  # not with NUMBA_DISABLE_JIT
+        compiled.compile = _collector_paused()(compiled.compile)
+    return cast(Function, compiled)
 
 
 def _for_kernels(function: Function, **options: Any) -> Function:
