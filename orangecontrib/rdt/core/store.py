@@ -19,8 +19,7 @@ def first_store(n_rows: int, n_trees: int, tests: Ints, n_classes: int) -> Fores
     n_nodes = min(_PART_NODES, 2 * n_rows * n_trees)
     is_large = n_rows * n_trees >= 2 * _PART_NODES
     sizes = (_AMPLE_NODES, _AMPLE_COUNTS) if is_large else (n_nodes, n_nodes * min(n_classes, 4))
-    starts = np.zeros((2, n_trees + 1), np.int64)
-    return Forest(*Tree.empty(*sizes), starts[0], starts[1], tests, n_classes)
+    return _empty_store(Tree.empty(*sizes), n_trees, tests, n_classes)
 
 
 def next_store(full: Forest, arena: Arena) -> Forest:
@@ -28,8 +27,12 @@ def next_store(full: Forest, arena: Arena) -> Forest:
     at = arena.cursor[0]
     at["n_stored"] = 0
     room = Tree.empty(max(_AMPLE_NODES, at["n_nodes"]), max(_AMPLE_COUNTS, at["n_counts"]))
-    starts = np.zeros((2, len(full.node_starts)), np.int64)
-    return Forest(*room, starts[0], starts[1], full.tests, full.n_classes)
+    return _empty_store(room, full.n_trees, full.tests, full.n_classes)
+
+
+def _empty_store(room: Tree, n_trees: int, tests: Ints, n_classes: int) -> Forest:
+    starts = np.zeros((2, n_trees + 1), np.int64)
+    return Forest(*room, starts[0], starts[1], tests, n_classes)
 
 
 def stored_trees(store: Forest, n_trees: int) -> Forest:

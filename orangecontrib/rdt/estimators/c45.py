@@ -145,7 +145,7 @@ class RandomC45EnsembleClassifier(_C45Options, EnsembleClassifier):
         The weight of imagined rows in each leaf, shared evenly among the classes seen. It makes
         small leaves count for less, and keeps probabilities above 0.
     prune, confidence, min_samples_leaf, subtree_raising, mdl_correction, laplace
-        As in `C45Classifier`, but by default the trees are grown in full.
+        As in `C45Classifier`, but by default the trees are not pruned.
     categorical_features : list of names or indices, or a mask, optional
         The nominal columns. Data frame columns of categories or text are always nominal.
     random_state : int, RandomState or None, default=0

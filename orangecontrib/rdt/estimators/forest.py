@@ -81,15 +81,10 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         return out
 
     def _predict_rows(self, X: Floats, out: Floats, rows: slice, progress: Progress) -> None:
-        voting = vote.Voting(
-            self.tree_weights_, self.smoothing_, self._min_fractions, self.majority_
-        )
+        min_fractions = np.full(self.forest_.n_trees, self.min_fraction_)
+        voting = vote.Voting(self.tree_weights_, self.smoothing_, min_fractions, self.majority_)
         vote.predict(self.forest_, X[rows], voting, out[rows])
         progress(1.0)
-
-    @property
-    def _min_fractions(self) -> Floats:
-        return np.full(self.forest_.n_trees, self.min_fraction_)
 
     @property
     def feature_importances_(self) -> Floats:
@@ -147,7 +142,7 @@ class EnsembleClassifier(ForestClassifier):
             forest,
             self.tree_title_,
             smoothing=self.smoothing_,
-            min_fraction=float(self._min_fractions[index]),
+            min_fraction=float(np.broadcast_to(self.min_fraction_, self.forest_.n_trees)[index]),
             blind=self.blind_,
         )
         for name in ("schema_", "classes_", "n_features_in_", "feature_names_in_"):

@@ -229,13 +229,14 @@ class RandomDecisionTreeClassifier(EnsembleClassifier):
             tolerance=0.0,
             split_pure=split_pure,
         )
-        given = self.min_samples_split
+        given, unit = self.min_samples_split, data.unit
         # A binary test must be free to return to its feature.
         has_binary = self.binary_tests and depth is None and self.reuse_numeric
+        styles = nominal_styles(rule, data) if has_binary else [rule]
         rules = [
-            style._replace(min_leaf=(size - 0.5) / 2 * data.unit)  # fractions are rounded
+            style._replace(min_leaf=(size - 0.5) / 2 * unit)  # fractions are rounded
             for size in (_AUTOMATIC_SPLITS if isinstance(given, str) else [given])
-            for style in (nominal_styles(rule, data) if has_binary else [rule])
+            for style in styles
         ]
         plan = make_plan(rules, draw_seeds(self.random_state, self.count_trees(n_features)))
         forest = grow_forest(data, plan, self.n_jobs, progress)
