@@ -17,6 +17,8 @@ from numba.core.types import unliteral
 from numba.cpython.unsafe import numbers
 from numba.extending import register_jitable
 
+from .deferred import HelperCompiler
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
@@ -57,7 +59,8 @@ def _cached(function: Function, allocates: bool) -> Function:
 
 
 def _for_kernels(function: Function, **options: Any) -> Function:
-    compiled: Any = _compiled(function, _nrt=False, no_cpython_wrapper=True, **options)
+    options.update(_nrt=False, no_cpython_wrapper=True, pipeline_class=HelperCompiler)
+    compiled: Any = _compiled(function, **options)
     if hasattr(compiled, "get_call_template"):  # not with NUMBA_DISABLE_JIT
         # numba would compile a copy for each constant that is passed.
         resolve = compiled.get_call_template
