@@ -56,6 +56,7 @@ class Dataset(NamedTuple):
 
 def read_only(X: NDArray[np.generic]) -> Floats:
     """Return `X` in the one array type that kernels are compiled for, copying only if needed."""
-    view = np.require(X, np.float64, ["C", "A", "E"]).view()
+    matrix = np.ascontiguousarray(X, np.float64)
+    view = matrix.view() if matrix.flags.aligned else matrix.copy()
     view.flags.writeable = False
     return view

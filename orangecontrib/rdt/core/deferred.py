@@ -1,4 +1,4 @@
-"""A numba compiler that leaves a helper's optimisation and machine code to the kernel that calls it.
+"""A numba compiler that leaves optimising and emitting a helper to the kernel that calls it.
 
 numba would do both for each helper, and again for each caller above it. The methods replaced here
 are not public, so under a numba that lacks them helpers compile in the usual, slower way.

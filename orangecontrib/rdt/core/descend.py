@@ -1,8 +1,4 @@
-"""The one descent: where rows end up in a tree.
-
-A row *stops* at a leaf, or at a node whose branch for it no training row took. With a missing
-value it goes down every branch, in the shares of the training rows, and so has several stops.
-"""
+"""The one descent: rows go down a tree as far as their values lead them."""
 
 from typing import NamedTuple
 
@@ -11,13 +7,14 @@ from numpy.typing import NDArray
 
 from .dataset import Floats, Ints
 from .entries import MAX_VALUES
-from .intrinsics import aligned, count_bits, either, prefetch
+from .intrinsics import count_bits, either, prefetch, stay_apart
 from .jit import bits_of, helper, inlined, unsigned
-from .sweep import MAX_WAITING, Singles, padded, sweep, transpose
+from .sweep import Sweep, make_keys, make_sweep, sweep_block
 from .tree import (
     LEAF,
     MASKED_BRANCHES,
     MIN_MASK,
+    NODE,
     THRESHOLD,
     Record,
     Records,
@@ -27,18 +24,18 @@ from .tree import (
     side_of,
 )
 
+Codes = NDArray[np.uint8]
+
 #: So many rows go down a tree before the next ones do.
 BLOCK = 1024
 #: Rows step in turns, so that the processor overlaps their waits for memory.
-_LANES = 64
+_N_LANES = 128
 _STEPS_A_ROUND = 2  #: after which the rows that have stopped give up their lanes
-#: Sweeps repay turning the table from so many rows on, and up to so many features a tree.
-_MIN_SWEPT_ROWS, _MAX_SWEPT_FEATURES = 16, 8
+_VECTOR_LANES = 16
 
-STOP = np.dtype([("node", "i8"), ("fraction", "f8")])
-#: A row on its way: where its cells start, its node, and its node before the last step.
-LANE = np.dtype([("row", "u4"), ("cell", "u4"), ("node", "u4"), ("before", "u4")])
-_NOWHERE = 2**31
+#: Who is in a lane, and where the cells of that row start.
+_RIDER = np.dtype([("index", "u4"), ("cell", "u4")])
+_BLOCK_ROWS = np.arange(BLOCK, dtype=np.int32)
 
 # A value's *code* is its branch of a multiway test, or one of these.
 # No mask has these bits: they are zeros of its exponent, and its sign.
@@ -46,33 +43,41 @@ _LATE_BRANCH, _COMPARED, _STUCK = 54, 55, 63
 _MIN_MASK_BITS = int(np.float64(MIN_MASK).view(np.int64))
 
 
+#: The rows on their way. A single record costs less to make and to pass than its arrays would.
+LANES = np.dtype(
+    [
+        ("riders", _RIDER, _N_LANES),
+        ("at", "u4", _N_LANES),
+        ("moved", "u1", _N_LANES),  # in the last step
+        # What a step reads, side by side so that the processor takes many lanes at once.
+        ("nodes", NODE, _N_LANES),
+        ("values", "f8", _N_LANES),
+        ("codes", "u1", _N_LANES),
+    ],
+    align=True,
+)
+
+
 class Trail(NamedTuple):
     """Scratch for descents."""
 
-    codes: NDArray[np.uint8]  #: rows x features
-    columns: Singles  #: blocks x features x rows; with no blocks, nothing is swept
-    at: Ints  #: the node of each row of a block
+    codes: Codes  #: rows x features
+    rows: Ints  #: of a block: 0, 1, ...
+    at: Ints  #: the node of each of them
     waiting: Ints
-    lanes: Records
-    stops: Records
+    sweep: Sweep
+    lanes: Records  #: a single record
 
 
-def make_trail(n_nodes: int, shape: tuple[int, ...] = (0, 0), n_trees: int = 1) -> Trail:
-    """Return scratch for taking a table of that shape down trees of up to `n_nodes` nodes."""
-    n_rows, n_features = shape
-    if n_rows >= _MIN_SWEPT_ROWS and n_features <= _MAX_SWEPT_FEATURES * n_trees:
-        width = min(BLOCK, padded(n_rows))
-        columns = aligned((-(-n_rows // BLOCK), n_features, width), np.float32)
-        at = aligned((BLOCK,), np.int32)
-    else:
-        columns, at = np.empty((0, 0, 0), np.float32), np.empty(BLOCK, np.int32)
+def make_trail(n_rows: int, n_features: int, n_trees: int = 1) -> Trail:
+    """Return scratch for taking a table of that shape down trees."""
     return Trail(
-        np.empty(shape, np.uint8),
-        columns,
-        at,
-        np.empty(BLOCK + _LANES, np.int32),
-        np.empty(_LANES, LANE),
-        np.empty(max(n_nodes, MAX_WAITING), STOP),
+        np.empty((n_rows, n_features), np.uint8),
+        _BLOCK_ROWS,
+        np.empty(BLOCK, np.int32),
+        np.empty(BLOCK, np.int32),
+        make_sweep(n_rows, n_features, n_trees, BLOCK),
+        np.empty(1, LANES),
     )
 
 
@@ -106,105 +111,91 @@ def next_node(tree: Tree, test: int, index: int, value: float) -> int:
 
 
 @inlined
-def _take_steps(nodes: Records, X: Floats, codes: Records | None, lanes: Records) -> None:
-    for _ in range(_STEPS_A_ROUND):
-        for i in range(len(lanes)):
-            lane = lanes[i]
-            index = lane.node
-            node = nodes[index]
-            # A leaf reads a cell too, and ignores it.
-            cell = np.uint64(lane.cell + max(node.feature, 0))
-            value, moved = X.flat[cell], node.feature != LEAF
-            if codes is None:
-                child = node.child + side_of(THRESHOLD, node.threshold, value)
-            else:
-                child, is_sure = _step(node, value, codes.flat[cell])
-                moved &= is_sure
-                lane.before = index
-            lane.node = reached = either(moved, child, index)
-            prefetch(nodes, reached)
-
-
-@helper
-def descend_block(
-    tree: Tree, tests: Ints, X: Floats, start: int, plain: bool, trail: Trail
-) -> None:
-    """Move each row of the block at `start` down as far as is quick; fill `trail.at`."""
-    block, codes = X[start : start + BLOCK], trail.codes[start : start + BLOCK]
-    nodes, at, waiting, lanes = tree.nodes, trail.at[: len(block)], trail.waiting, trail.lanes
-    for row in range(len(at)):
-        at[row] = 0
-    if len(trail.columns):
-        sweep(tree, tests, trail.columns[start // BLOCK], trail.at[: padded(len(at))], trail.stops)
-    n_waiting = n_taken = n_busy = 0
-    for row in range(len(at)):
-        waiting[unsigned(n_waiting)] = row
-        n_waiting += nodes[unsigned(at[row])].feature != LEAF
-    while n_busy or n_taken < n_waiting:
-        for _ in range(min(_LANES - n_busy, n_waiting - n_taken)):
-            lane, row = lanes[unsigned(n_busy)], unsigned(waiting[unsigned(n_taken)])
-            lane.row, lane.cell, lane.node = row, row * block.shape[1], at[row]
-            lane.before = _NOWHERE
-            prefetch(block, waiting[unsigned(n_taken + _LANES // 2)])
-            n_busy, n_taken = n_busy + 1, n_taken + 1
-        busy = lanes[:n_busy]
-        if plain:
-            _take_steps(nodes, block, None, busy)
-        else:
-            _take_steps(nodes, block, codes, busy)
-        n_busy = 0
-        for i in range(len(busy)):
-            lane = busy[i]
-            at[lane.row] = lane.node
-            goes_on = (nodes[lane.node].feature != LEAF) & (lane.node != lane.before)
-            lanes[unsigned(n_busy)] = lane
-            n_busy += goes_on
+def _step_plainly(nodes: Records, X: Floats, lanes: Record, n_busy: int) -> None:
+    for i in range(n_busy):
+        index = lanes.at[i]
+        node = nodes[index]
+        # A leaf reads a cell too, and ignores it.
+        value = X.flat[np.uint64(lanes.riders[i].cell + max(node.feature, 0))]
+        child = node.child + side_of(THRESHOLD, node.threshold, value)
+        lanes.at[i] = reached = either(node.feature != LEAF, child, index)
+        prefetch(nodes, reached)
 
 
 @inlined
-def find_stops(
-    tree: Tree, tests: Ints, x: Floats, start: int, min_fraction: float, stops: Records
-) -> int:
-    """List the stops of row `x` from node `start` down; return their number.
-
-    A fraction under `min_fraction` follows the heaviest branch, as in training.
-    """
-    # `stops[:n_stops]` is final; `stops[n_stops:n_listed]` has further to go.
-    stops[0].node, stops[0].fraction = start, 1.0
-    n_stops, n_listed = 0, 1
-    while n_stops < n_listed:
-        stop = stops[unsigned(n_stops)]
-        index, fraction = stop.node, stop.fraction
-        while tree.nodes[unsigned(index)].feature != LEAF:
-            feature = tree.nodes[unsigned(index)].feature
-            value = x[unsigned(feature)]
-            if value == value:
-                child = next_node(tree, tests[unsigned(feature)], index, value)
-                if child < 0:
-                    break
-                index = child
-                continue
-            first, end = children_of(tree, index)
-            index, share = first, tree.details[unsigned(first)].share
-            for child in range(first + 1, end):
-                other = tree.details[unsigned(child)].share
-                if fraction >= min_fraction and share > 0:
-                    stops[n_listed].node, stops[n_listed].fraction = child, fraction * other
-                    n_listed += 1
-                else:
-                    index, share = either(other > share, child, index), max(share, other)
-            if fraction >= min_fraction:
-                fraction *= share
-        stop.node, stop.fraction = index, fraction
-        n_stops += 1
-    return n_stops
+def _step_by_codes(nodes: Records, X: Floats, codes: Codes, lanes: Record, n_busy: int) -> None:
+    for i in range(n_busy):
+        lanes.nodes[i] = node = nodes[lanes.at[i]]
+        cell = np.uint64(lanes.riders[i].cell + max(node.feature, 0))
+        lanes.values[i], lanes.codes[i] = X.flat[cell], codes.flat[cell]
+    for i in range(n_busy if n_busy < 4 else (n_busy + _VECTOR_LANES - 1) & -_VECTOR_LANES):
+        child, moved = _step(lanes.nodes[i], lanes.values[i], int(lanes.codes[i]))
+        lanes.moved[i] = moved = moved & (lanes.nodes[i].feature != LEAF)
+        lanes.at[i] = either(moved, child, lanes.at[i])
 
 
 @helper
-def prepare(tests: Ints, X: Floats, trail: Trail) -> bool:
-    """Code the values for `descend_block`, unless they are *plain*: numeric and not missing."""
-    for block in range(len(trail.columns)):
-        transpose(X[block * BLOCK : (block + 1) * BLOCK], trail.columns[block])
+def ride(
+    nodes: Records, X: Floats, codes: Codes, waiting: Ints, rows: Ints, at: Ints, lanes: Record
+) -> int:
+    """For each waiting index, move row `rows[index]` down from `at[index]` while that is quick.
+
+    Those that reach no leaf stay waiting; return their number. Plain values have no `codes`.
+    """
+    stay_apart()
+    n_taken = n_busy = 0
+    while n_busy or n_taken < len(waiting):
+        for _ in range(min(_N_LANES - n_busy, len(waiting) - n_taken)):
+            rider, index = lanes.riders[unsigned(n_busy)], unsigned(waiting[unsigned(n_taken)])
+            rider.index, rider.cell = index, rows[index] * X.shape[1]
+            lanes.at[unsigned(n_busy)] = at[index]
+            later = unsigned(waiting[unsigned(min(n_taken + _N_LANES // 4, len(waiting) - 1))])
+            prefetch(X, rows[later])
+            n_busy, n_taken = n_busy + 1, n_taken + 1
+        for _ in range(_STEPS_A_ROUND):
+            if len(codes):
+                _step_by_codes(nodes, X, codes, lanes, n_busy)
+            else:
+                _step_plainly(nodes, X, lanes, n_busy)
+        n_riding, n_busy = n_busy, 0
+        for i in range(n_riding):
+            rider, reached = lanes.riders[i], lanes.at[i]
+            at[rider.index] = lanes.at[unsigned(n_busy)] = reached
+            lanes.riders[unsigned(n_busy)] = rider
+            n_busy += (nodes[reached].feature != LEAF) & (lanes.moved[i] | (len(codes) == 0))
+    n_stuck = 0
+    for i in range(len(waiting) if len(codes) else 0):
+        waiting[unsigned(n_stuck)] = index = unsigned(waiting[i])
+        n_stuck += nodes[unsigned(at[index])].feature != LEAF
+    return n_stuck
+
+
+@inlined
+def descend_block(
+    tree: Tree, X: Floats, codes: Codes, start: int, n_passes: int, trail: Trail
+) -> int:
+    """Move each row of `X`, the block at `start`, down as far as is quick; fill `trail.at`.
+
+    List the rows that reach no leaf in `trail.waiting`, and count them.
+    """
+    at, waiting, n_waiting = trail.at[: len(X)], trail.waiting, 0
+    if n_passes:
+        sweep_block(trail.sweep, n_passes, start // BLOCK, at)
+    for row in range(0 if n_passes else len(at)):
+        at[row] = 0
+    for row in range(len(at)):
+        waiting[unsigned(n_waiting)] = row
+        n_waiting += tree.nodes[unsigned(at[row])].feature != LEAF
+    return ride(tree.nodes, X, codes, waiting[:n_waiting], trail.rows, at, trail.lanes[0])
+
+
+@helper
+def prepare(tests: Ints, X: Floats, trail: Trail) -> int:
+    """Code the values; return the number of rows coded.
+
+    That is 0 if the values are *plain*: numeric and not missing.
+    """
+    make_keys(tests, X, trail.sweep)
     n_special = 0
     for feature in range(len(tests)):
         n_special += tests[feature] != THRESHOLD
@@ -214,4 +205,4 @@ def prepare(tests: Ints, X: Floats, trail: Trail) -> bool:
     for row in range(len(X) if n_special else 0):
         for feature in range(len(tests)):
             trail.codes[row, feature] = _code_of(tests[feature], X[row, feature])
-    return n_special == 0
+    return len(X) if n_special else 0

@@ -58,3 +58,13 @@ def prefetch(typing_context: Any, table: Any, row: Any) -> Any:
             builder.call(builder.module.declare_intrinsic("llvm.prefetch", [], kind), arguments)
 
     return types.none(table, types.int64), generate
+
+
+@intrinsic
+def stay_apart(typing_context: Any) -> Any:
+    """Keep the calling helper out of its callers, where its loops would run short of registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        builder.function.attributes.add("noinline")
+
+    return types.none(), generate

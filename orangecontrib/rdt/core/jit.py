@@ -80,7 +80,7 @@ def allocating_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """Compile a function for kernels to call."""
-    return _for_kernels(function)
+    return _for_kernels(function, forceinline=False)  # or it would inherit this from a caller
 
 
 def inlined(function: Function) -> Function:

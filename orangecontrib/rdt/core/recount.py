@@ -3,8 +3,10 @@
 import numpy as np
 
 from .dataset import Dataset, Floats, Ints, Longs, Progress
-from .descend import BLOCK, Trail, descend_block, find_stops, make_trail, prepare
+from .descend import BLOCK, Trail, descend_block, make_trail, prepare
 from .jit import kernel
+from .stops import Stops, find_stops, make_stops
+from .sweep import plan_passes
 from .tree import LEAF, Tree, children_of, parents_of
 
 #: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
@@ -17,11 +19,11 @@ def count_rows(
 ) -> Floats:
     """Return the weight of each class of `data` in each node, nodes x classes."""
     weights = np.zeros((len(tree.nodes), data.n_classes))
-    trail = make_trail(len(tree.nodes), data.X[:_ROWS_PER_CALL].shape)
+    trail, stops = make_trail(*data.X[:_ROWS_PER_CALL].shape), make_stops(len(tree.nodes))
     for start in range(0, len(data.y), _ROWS_PER_CALL):
         rows = slice(start, start + _ROWS_PER_CALL)
         X, y = data.X[rows], data.y[rows]
-        _count_stops(tree, tests, X, y, data.weights[rows], min_fraction, trail, weights)
+        _count_stops(tree, tests, X, y, data.weights[rows], min_fraction, trail, stops, weights)
         progress(start / len(data.y))
     _sum_upwards(tree, weights)
     return weights
@@ -29,11 +31,12 @@ def count_rows(
 
 def stops_of_rows(tree: Tree, tests: Ints, X: Floats, min_fraction: float) -> tuple[Longs, Longs]:
     """Return pairs of a row and a node where it, or a fraction of it, stops."""
-    trail, pairs = make_trail(len(tree.nodes)), np.empty((2, len(X)), np.int64)
-    n_pairs = _list_stops(tree, tests, X, min_fraction, trail, pairs)
+    scratch = make_trail(*X.shape), make_stops(len(tree.nodes))
+    pairs = np.empty((2, len(X)), np.int64)
+    n_pairs = _list_stops(tree, tests, X, min_fraction, *scratch, pairs)
     if n_pairs > len(X):
         pairs = np.empty((2, n_pairs), np.int64)
-        _list_stops(tree, tests, X, min_fraction, trail, pairs)
+        _list_stops(tree, tests, X, min_fraction, *scratch, pairs)
     return pairs[0], pairs[1]
 
 
@@ -56,19 +59,25 @@ def _count_stops(
     weights: Floats,
     min_fraction: float,
     trail: Trail,
+    stops: Stops,
     out: Floats,
 ) -> None:
-    plain, stops = prepare(tests, X, trail), trail.stops
+    all_codes = trail.codes[: prepare(tests, X, trail)]
+    n_passes = plan_passes(tree, tests, len(X), trail.sweep)
     for start in range(0, len(X), BLOCK):
-        descend_block(tree, tests, X, start, plain, trail)
-        for row in range(start, min(start + BLOCK, len(X))):
-            index = trail.at[row - start]
-            if tree.nodes[index].feature == LEAF:
-                out[index, y[row]] += weights[row]
-                continue
-            for s in range(find_stops(tree, tests, X[row], index, min_fraction, stops)):
-                fraction = np.rint(stops[s].fraction * _GRAIN) / _GRAIN
-                out[stops[s].node, y[row]] += weights[row] * fraction
+        block, codes = X[start : start + BLOCK], all_codes[start : start + BLOCK]
+        stuck = trail.waiting[: descend_block(tree, block, codes, start, n_passes, trail)]
+        for row in range(len(block)):
+            if tree.nodes[trail.at[row]].feature == LEAF:
+                out[trail.at[row], y[start + row]] += weights[start + row]
+        while len(stuck):
+            n_rows, n_stops = find_stops(
+                tree, tests, block, codes, stuck, min_fraction, trail, stops
+            )
+            for s in range(n_stops):
+                row, fraction = start + stops.rows[s], np.rint(stops.fractions[s] * _GRAIN) / _GRAIN
+                out[stops.nodes[s], y[row]] += weights[row] * fraction
+            stuck = stuck[n_rows:]
 
 
 @kernel
@@ -81,13 +90,26 @@ def _sum_upwards(tree: Tree, weights: Floats) -> None:
 
 @kernel
 def _list_stops(
-    tree: Tree, tests: Ints, X: Floats, min_fraction: float, trail: Trail, pairs: Longs
+    tree: Tree,
+    tests: Ints,
+    X: Floats,
+    min_fraction: float,
+    trail: Trail,
+    stops: Stops,
+    pairs: Longs,
 ) -> int:
     """Write as many pairs as fit; return how many there are."""
-    n_pairs = 0
-    for row in range(len(X)):
-        for s in range(find_stops(tree, tests, X[row], 0, min_fraction, trail.stops)):
-            if n_pairs < pairs.shape[1]:
-                pairs[0, n_pairs], pairs[1, n_pairs] = row, trail.stops[s].node
-            n_pairs += 1
+    all_codes, n_pairs = trail.codes[: prepare(tests, X, trail)], 0
+    n_passes = plan_passes(tree, tests, len(X), trail.sweep)
+    for start in range(0, len(X), BLOCK):
+        block, codes = X[start : start + BLOCK], all_codes[start : start + BLOCK]
+        descend_block(tree, block, codes, start, n_passes, trail)
+        rows = trail.rows[: len(block)]
+        while len(rows):
+            n_rows, n_stops = find_stops(
+                tree, tests, block, codes, rows, min_fraction, trail, stops
+            )
+            for s in range(min(n_stops, pairs.shape[1] - n_pairs)):
+                pairs[0, n_pairs + s], pairs[1, n_pairs + s] = start + stops.rows[s], stops.nodes[s]
+            rows, n_pairs = rows[n_rows:], n_pairs + n_stops
     return n_pairs
