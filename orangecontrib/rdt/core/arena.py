@@ -22,6 +22,7 @@ FUEL = 10_000_000
 FRAME = np.dtype(
     [
         *((name, "i8") for name in ("node", "start", "end", "depth", "step", "n_dead", "n_used")),
+        ("listed_at", "i8"),  # where its part of the sorted lists starts, or may start
         ("feature", "i8"),  # LEAF until a test is chosen
         ("threshold", "f8"),
         *((name, "?") for name in ("weighted", "missing", "sorted")),

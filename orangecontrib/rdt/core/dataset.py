@@ -49,6 +49,13 @@ class Dataset(NamedTuple):
         """The weight that counts as one row in limits on size: 1, unless some row weighs less."""
         return min(1.0, float(self.weights.min()))
 
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.X.min()))
+
+    def is_whole(self) -> bool:
+        """Tell whether every row counts as exactly one in every node that it reaches."""
+        return not ((self.weights != 1).any() or self.has_missing())
+
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Dataset":
         """Return the given rows."""
         return self._replace(X=read_only(self.X[rows]), y=self.y[rows], weights=self.weights[rows])

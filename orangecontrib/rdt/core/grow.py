@@ -15,14 +15,13 @@ from .arena import (
     Arena,
     add_leaf,
     adopt,
-    enlarged,
     has_room,
     make_arena,
     make_room,
     push,
 )
 from .choose import Features, choose_blind, choose_scored
-from .columns import Columns, rank_columns
+from .columns import Columns
 from .dataset import Dataset, Floats, Ints, Progress, Runner
 from .jit import helper, inlined, kernel
 from .partition import (
@@ -40,11 +39,13 @@ from .partition import (
 )
 from .plan import Plan
 from .prune import collapse, prune_by_errors
+from .ranking import rank_columns
 from .rule import C45, RANDOM, Rule
 from .search import Search, deal_lists, make_search
 from .store import first_store, next_store, store_tree, stored_trees
 from .tree import LEAF, MIXED, Forest, Record, Tree, counts_at, kinds_of_test, weigh
 
+#: Pruning keeps the rows of every node on a path. Room that is never touched costs nothing.
 _PRUNING_COPIES = 6
 _NO_CANDIDATES = 1  #: the `step` of an upper node that is left to the lower rule
 
@@ -74,26 +75,24 @@ def make_job(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Job:
     return Job(data, rule, turned, None)
 
 
-def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
-    """Grow, and prune if the rule says so, the planned trees; yield them a few at a time."""
+def grow_trees(job: Job, plan: Plan, n_workers: int, progress: Progress) -> Iterator[Forest]:
+    """Grow and prune the planned trees, as one of `n_workers`; yield them a few at a time."""
     data, rule, turned, columns = job
     n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
-    arena, rows = make_arena(data), make_rows(data)
+    arena, rows = make_arena(data), make_rows(data, _PRUNING_COPIES if rule.confidence else 1)
     kinds = kinds_of_test(data.n_values, plan.rules["binary"][:, None])
     tests = kinds[0]  # tells numeric from nominal for all
-    search = None if columns is None else make_search(data, columns, rule, n_trees)
+    search = None if columns is None else make_search(data, columns, rule, n_trees, n_workers)
     features = Features(*np.zeros((3, n_features), np.int32))
-    # Pruning keeps the rows of every node on a path, and the sorted lists need not grow with that.
-    n_pruned = _PRUNING_COPIES * n_rows if rule.confidence else 0
-    pruning_rows = rows._replace(entries=np.empty(n_pruned, np.int64), fractions=np.empty(n_pruned))
+    is_whole = rule.confidence > 0 and data.is_whole()
     at = arena.cursor[0]
     store = first_store(n_rows, n_trees, tests, data.n_classes)
     while True:
         status = _grow(arena, rows, features, search, data.X, turned, data.y, kinds, plan, store)
         if status == GROWN:
             own = plan.rules[plan.rules_of[at["tree"], 1] :]
-            arena, pruning_rows = prune_by_errors(
-                arena, pruning_rows, data, tests, own, lambda: progress(at["tree"] / n_trees)
+            arena, rows = prune_by_errors(
+                arena, rows, is_whole, data, tests, own, lambda: progress(at["tree"] / n_trees)
             )
         elif status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
@@ -103,8 +102,6 @@ def grow_trees(job: Job, plan: Plan, progress: Progress) -> Iterator[Forest]:
             if status == FINISHED:
                 return
             store = next_store(store, arena)
-        if search is not None and search.lists.shape[1] < len(rows.entries):
-            search = search._replace(lists=enlarged(search.lists, len(rows.entries), 1.0))
         # Rows leave the stack as they reach their leaves.
         waiting = arena.frames[at["n_frames"] - 1]["end"] if at["n_frames"] else 0
         progress((at["tree"] + max(0, 1 - waiting / n_rows) * (at["n_nodes"] > 0)) / n_trees)
@@ -135,7 +132,8 @@ def _plant(arena: Arena, rows: Rows, order: Ints, y: Ints, plan: Plan) -> None:
             last -= 1
     push(arena, 0, 0, len(y), weighted, 0)
     frame = arena.frames[0]
-    frame.depth, frame.n_dead, frame.n_used, frame.sorted = 0, n_dead, 0, False
+    frame.depth, frame.n_dead, frame.n_used = 0, n_dead, 0
+    frame.listed_at, frame.sorted = 0, False
 
 
 @inlined
@@ -214,6 +212,8 @@ def _grow(
             end = frame.end if halved else start + branches[n_branches - 1].end
             if not has_room(arena, rows, n_branches, end):
                 return OUT_OF_ROOM
+            if search is not None:
+                frame.sorted &= frame.listed_at + end - start <= search.lists.shape[1]
             if halved:
                 halve(rows, frame, kind, threshold)
                 smaller = int(branches[1].share < 0.5)  # the other half gets what this leaves
@@ -244,6 +244,7 @@ def _grow(
                     (not halved) | (b == 1),
                 )
                 arena.frames[at.n_frames] = frame
+                arena.frames[at.n_frames].listed_at += frame.sorted * (first - start)
                 push(arena, child, first, end, is_weighted, 0)
                 at.n_frames -= not (
                     _may_split(tree, child, n_rows, frame.depth, rule) & (end - first > 1)

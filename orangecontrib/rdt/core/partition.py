@@ -38,12 +38,12 @@ class Rows(NamedTuple):
     class_weights: Floats  #: 0 between uses
 
 
-def make_rows(data: Dataset) -> Rows:
-    """Return an empty stack with room for all rows."""
+def make_rows(data: Dataset, n_copies: int) -> Rows:
+    """Return an empty stack with room for so many copies of all rows."""
     n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
     return Rows(
-        np.empty(n_rows, np.int64),
-        np.empty(n_rows),
+        np.empty(n_copies * n_rows, np.int64),
+        np.empty(n_copies * n_rows),
         data.weights,
         np.empty(n_rows, np.uint16),
         np.empty(n_rows),
@@ -123,14 +123,14 @@ def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
         if keep_sides:
             rows.sides[row_of(entry)] = side
     n_right = np.int64(right_end)
-    _copy(spare, entries[size - n_right :])
+    copy_items(spare, entries[size - n_right :])
     left, right = rows.branches[0], rows.branches[1]
     left.number, left.start, left.end, left.share = 0, 0, size - n_right, (size - n_right) / size
     right.number, right.start, right.end, right.share = 1, size - n_right, size, n_right / size
 
 
 @inlined
-def _copy(source: Longs, target: Longs) -> None:
+def copy_items(source: Records, target: Records) -> None:
     for i in range(len(target)):
         target[i] = source[i]
 
@@ -199,9 +199,9 @@ def deal(items: Longs, size: int, rows: Rows, branches: Records) -> None:
             items[n_left] = spare[n_right] = entry
             n_left += np.uint64(1) - goes_right
             n_right += goes_right
-        _copy(spare, items[branches[1].start : size])
+        copy_items(spare, items[branches[1].start : size])
         return
-    _copy(items, spare[:size])
+    copy_items(items, spare[:size])
     for b in range(len(branches)):
         rows.bins[branches[b].number].next = branches[b].start
     for i in range(size):

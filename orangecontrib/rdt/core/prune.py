@@ -1,4 +1,9 @@
-"""C4.5's pruning as J48 does it: collapsing, error estimates and subtree raising."""
+"""C4.5's pruning as J48 does it: collapsing, error estimates and subtree raising.
+
+Rows that are all *whole*, with no weights and no missing values, allow two shortcuts. Growth left
+them dealt to their leaves. And a raised branch keeps its own rows where they are, so only the other
+branches' rows need to be sent down it.
+"""
 
 from collections.abc import Callable
 from statistics import NormalDist
@@ -21,6 +26,7 @@ from .dataset import Dataset, Floats, Ints
 from .jit import helper, kernel
 from .partition import (
     Rows,
+    copy_items,
     deal_rows,
     gather,
     give_missing_to_rest,
@@ -45,6 +51,7 @@ _VISIT = 1  # deal the node's rows to its children afresh, and prune those
 _COMPARE = 2  # the children are pruned: send all the node's rows down its largest branch
 _TRY = 3  # add what a subtree would get wrong on these rows to `raised_errors`
 _DECIDE = 4
+_ENTER = 5  # prune the children, to which whole rows are already dealt
 
 
 @helper
@@ -104,19 +111,27 @@ def _copy_test(tree: Tree, source: int, target: int) -> None:
 
 
 @helper
-def _copy_rows(rows: Rows, start: int, end: int, weighted: bool) -> None:
-    """Repeat the topmost rows above themselves, where they can be dealt."""
-    entries, entries_copy = rows.entries[start:end], rows.entries[end:]
-    fractions, fractions_copy = rows.fractions[start:end], rows.fractions[end:]
-    for i in range(len(entries)):
-        entries_copy[i] = entries[i]
-    for i in range(len(entries) if weighted else 0):
-        fractions_copy[i] = fractions[i]
+def _copy_rows(rows: Rows, start: int, end: int, weighted: bool, target: int) -> int:
+    """Repeat some rows higher on the stack, where they can be dealt; return where they end."""
+    copy_items(rows.entries[start:end], rows.entries[target : target + end - start])
+    if weighted:
+        copy_items(rows.fractions[start:end], rows.fractions[target : target + end - start])
+    return target + end - start
+
+
+@helper
+def _size_of(tree: Tree, first: int, last: int) -> int:
+    """Return the number of whole rows in some siblings."""
+    size = 0.0
+    for child in range(first, last):
+        size += weigh(counts_at(tree, child))[0]
+    return int(size)
 
 
 def prune_by_errors(
     arena: Arena,
     rows: Rows,
+    whole: bool,
     data: Dataset,
     tests: Ints,
     rules: Records,
@@ -126,7 +141,7 @@ def prune_by_errors(
     confidence = float(np.float32(rules[0]["confidence"]))  # J48 holds it in single precision
     z = -NormalDist().inv_cdf(confidence)
     arena.frames["step"][0], arena.cursor["n_frames"] = _START, 1
-    while status := _prune(arena, rows, data, tests, rules, confidence, z):
+    while status := _prune(arena, rows, whole, data, tests, rules, confidence, z):
         if status == OUT_OF_ROOM:
             arena, rows = make_room(arena, rows)
         report()
@@ -137,6 +152,7 @@ def prune_by_errors(
 def _prune(
     arena: Arena,
     rows: Rows,
+    whole: bool,
     data: Dataset,
     tests: Ints,
     rules: Records,
@@ -152,7 +168,8 @@ def _prune(
         frame = arena.frames[at.n_frames - 1]
         if frame.step == _START:
             at.n_frames = 0
-            push(arena, 0, 0, len(data.y), load_all(rows, data.y), _VISIT)
+            weighted = not whole and load_all(rows, data.y)
+            push(arena, 0, 0, len(data.y), weighted, _ENTER if whole else _VISIT)
         index, start, end, step = frame.node, frame.start, frame.end, frame.step
         node, size = tree.nodes[index], end - start
         fuel -= 4 * size + 32
@@ -160,14 +177,33 @@ def _prune(
             break
         kind, (first, last) = kind_of(tests[node.feature], node.threshold), children_of(tree, index)
 
+        if step == _ENTER:
+            if not has_room(arena, rows, last - first, 0):
+                return OUT_OF_ROOM
+            frame.step = _COMPARE
+            for child in range(first, last):
+                end = start + _size_of(tree, child, child + 1)
+                if tree.nodes[child].feature == LEAF:
+                    errors[child] = _estimate(counts_at(tree, child), confidence, z)
+                else:
+                    push(arena, child, start, end, False, _ENTER)
+                start = end
+            continue
+
         if step == _COMPARE or step == _DECIDE:  # noqa: SIM109
             largest = _largest_child(tree, first, last)
             if step == _COMPARE and raising and tree.nodes[largest].feature != LEAF:
-                if not has_room(arena, rows, 1, end + size):
+                top = len(data.y) if whole else end
+                if not has_room(arena, rows, 1, top + size):
                     return OUT_OF_ROOM
-                frame.step, at.raised_errors = _DECIDE, 0.0
-                _copy_rows(rows, start, end, frame.weighted)
-                push(arena, largest, end, end + size, frame.weighted, _TRY)
+                frame.step, at.raised_errors = _DECIDE, errors[largest] if whole else 0.0
+                kept_start = kept_end = end
+                if whole:
+                    kept_start = start + _size_of(tree, first, largest)
+                    kept_end = end - _size_of(tree, largest + 1, last)
+                sent_end = _copy_rows(rows, start, kept_start, frame.weighted, top)
+                sent_end = _copy_rows(rows, kept_end, end, frame.weighted, sent_end)
+                push(arena, largest, top, sent_end, frame.weighted, _TRY)
                 continue
             as_raised = at.raised_errors if step == _DECIDE else np.inf
             as_leaf = _estimate(counts_at(tree, index), confidence, z)
@@ -189,12 +225,12 @@ def _prune(
         branches = rows.branches[
             : 2 if halved else route(rows, frame, kind, node.threshold, min_fraction)
         ]
-        base = end if step == _VISIT else start
+        base = end if step == _VISIT and not whole else start
         n_dealt = size if halved else branches[len(branches) - 1].end
         if not has_room(arena, rows, len(branches), base + n_dealt):
             return OUT_OF_ROOM
-        if step == _VISIT:
-            _copy_rows(rows, start, end, frame.weighted)
+        if base == end:
+            _copy_rows(rows, start, end, frame.weighted, end)
         frame.start, frame.end, frame.sorted = base, base + size, False
         if halved:
             halve(rows, frame, kind, node.threshold)
@@ -210,12 +246,19 @@ def _prune(
             at.n_frames -= 1
         for b in range(len(branches)):
             branch = branches[b]
+            if step == _TRY and branch.start == branch.end:
+                continue
             old = child_on(tree.details, first, last, branch.number)
             is_leaf, child = old < 0 or tree.nodes[old].feature == LEAF, old
             is_weighted = weighted
             if step == _VISIT or is_leaf:
                 child = at.n_nodes
                 is_weighted = tally(rows, base + branch.start, base + branch.end, weighted)[1]
+                if whole and step == _TRY and old >= 0:
+                    at.raised_errors -= errors[old]
+                    kept = counts_at(tree, old)
+                    for i in range(len(kept)):
+                        rows.class_weights[kept[i].label] += kept[i].weight
                 add_leaf(arena, rows, index if step == _VISIT else 0, branch, False, True)
             if not is_leaf:
                 _copy_test(tree, old, child)

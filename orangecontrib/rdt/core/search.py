@@ -25,13 +25,18 @@ from .tree import Record, Records
 CHOICE = np.dtype([("feature", "i4"), ("low", "i4"), ("high", "i4")])
 MEMO = np.dtype([("key", "i8"), ("size", "i4"), ("n_candidates", "i4")])
 _MAX_MEMO_CHOICES = 1 << 17
+#: The lists of all threads together hold this share of the rows, unless the table is small. A node
+#: that does not fit picks its rows out of each column anew, which is quick while it is large.
+_LISTED_SHARE, _MIN_LISTED_SHARE, _SMALL_CELLS = 1.2, 1 / 32, 1 << 18
 
 
 class Search(NamedTuple):
     """One thread's scratch for split searches."""
 
     columns: Columns
-    lists: Longs  #: sorted columns x the stack of rows; each node's slice is in order of value
+    lists: (
+        Longs  #: sorted columns x places; a *sorted* node has its entries there, in order of value
+    )
     marks: Longs  #: a bit for each position in a sorted column; 0 between uses
     weights: Floats  #: by row, in the node at work
     whole: Tallies
@@ -43,8 +48,10 @@ class Search(NamedTuple):
     draws: Ints  #: the features, for drawing without replacement
 
 
-def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Search:
-    """Return scratch for growing `n_trees` trees one after another."""
+def make_search(
+    data: Dataset, columns: Columns, rule: Rule, n_trees: int, n_searches: int
+) -> Search:
+    """Return scratch for growing `n_trees` trees in turn, beside so many searches in all."""
     n_rows, n_features = data.X.shape
     n_codes = int(columns.info["n_codes"].max()) + 1
     present, slots = np.empty(n_codes, np.int64), np.empty(GROUP, np.int64)
@@ -65,9 +72,12 @@ def make_search(data: Dataset, columns: Columns, rule: Rule, n_trees: int) -> Se
     width = max(1, rule.n_candidates)
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if rule.n_candidates else 0
     n_slots = 1 << max(1, wanted).bit_length() - 1
+    n_sorted = len(columns.ordered)
+    is_small = n_sorted * n_rows <= _SMALL_CELLS
+    share = _LISTED_SHARE if is_small else max(_LISTED_SHARE / n_searches, _MIN_LISTED_SHARE)
     return Search(
         columns,
-        np.empty(columns.ordered.shape, np.int64),
+        np.empty((n_sorted, int(share * n_rows)), np.int64),
         np.zeros(n_rows // 64 + 1, np.int64),
         np.empty(n_rows),
         whole,
@@ -151,6 +161,8 @@ def _scan_features(
     tests: Ints,
     columns: Columns,
     lists: Longs,
+    marks: Longs,
+    spare: Longs,
     counts: Records,
     tallies: Tallies,
     rule: Record,
@@ -158,6 +170,7 @@ def _scan_features(
     weights: Floats | None,
 ) -> None:
     node = describe(counts, columns.terms, rule.method == CART, weights)
+    is_listed = frame.listed_at + len(entries) <= lists.shape[1]
     member = GROUP  # of the group whose counts are ready
     for index in range(frame.n_dead, len(features)):
         feature = features[index]
@@ -196,12 +209,24 @@ def _scan_features(
                 weights,
             )
         else:
-            in_order = lists[column.slot][frame.start : frame.end]
+            slot = column.slot
+            in_order = lists[slot][frame.listed_at :] if is_listed else spare
+            if not frame.sorted:
+                _sort_rows(entries, columns.ordered[slot], columns.positions[slot], marks, in_order)
+            reaches = columns.reaches[slot][: len(X) * column.has_close]
             varies = scan_sorted(
-                in_order, column.close_ranks, X[:, feature], node, tallies, rule, score, weights
+                in_order[: len(entries)],
+                reaches,
+                X[:, feature],
+                node,
+                tallies,
+                rule,
+                score,
+                weights,
             )
         if not varies:
             retire(features, frame, index)
+    frame.sorted = is_listed
 
 
 @pasted
@@ -218,16 +243,6 @@ def score_features(
     """Fill `search.scores` for a node with these class counts."""
     columns, lists, scores = search.columns, search.lists, search.scores
     entries = rows.entries[frame.start : frame.end]
-    if not frame.sorted:
-        frame.sorted = True
-        for index in range(frame.n_dead, len(features)):
-            column = columns.info[features[index]]
-            if not column.counted:
-                slot = column.slot
-                out = lists[slot][frame.start :]
-                _sort_rows(
-                    entries, columns.ordered[slot], columns.positions[slot], search.marks, out
-                )
     for feature in range(len(scores)):
         scores[feature].gain = INVALID
     if frame.weighted:
@@ -235,13 +250,13 @@ def score_features(
             row = row_of(entries[i])
             search.weights[row] = rows.fractions[frame.start + i] * rows.weights[row]
         _scan_features(
-            entries, frame, features, X, tests, columns, lists, counts,
-            search.weighted, rule, scores, search.weights,
+            entries, frame, features, X, tests, columns, lists, search.marks, rows.spare,
+            counts, search.weighted, rule, scores, search.weights,
         )  # fmt: skip
     else:
         _scan_features(
-            entries, frame, features, X, tests, columns, lists, counts,
-            search.whole, rule, scores, None,
+            entries, frame, features, X, tests, columns, lists, search.marks, rows.spare,
+            counts, search.whole, rule, scores, None,
         )  # fmt: skip
 
 
@@ -253,4 +268,4 @@ def deal_lists(
     for index in range(len(live)):
         column = info[live[index]]
         if not column.counted:
-            deal(lists[column.slot][frame.start :], frame.end - frame.start, rows, branches)
+            deal(lists[column.slot][frame.listed_at :], frame.end - frame.start, rows, branches)

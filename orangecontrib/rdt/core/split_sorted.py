@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .columns import far_apart
+from .columns import Reaches, far_apart
 from .criteria import change, of_two, purity
 from .dataset import Floats, Longs
 from .entries import MISSING_RANK, class_of, rank_of, row_of
@@ -44,7 +44,7 @@ class Cuts(NamedTuple):
     """Which cuts count, and what it takes to win."""
 
     min_side: float
-    close_ranks: int
+    reaches: Reaches
     counted: bool  #: whether the scan must count them; if not, only a winner's gap is looked up
     to_beat: float
     lead: float
@@ -63,24 +63,29 @@ def _two_class_purity(
 
 
 @helper
-def _count_cuts(entries: Longs, min_side: float, close_ranks: int, values: Floats) -> int:
+def _count_cuts(entries: Longs, min_side: float, reaches: Reaches, values: Floats) -> int:
     """Count the cuts between whole rows that leave enough on each side."""
     margin = max(0, int(np.ceil(min_side)) - 1)
     lower, upper = entries[margin : len(entries) - margin - 1], entries[margin + 1 :]
-    n_cuts = n_steps = 0
-    for i in range(len(lower)):
-        step = rank_of(upper[i]) - rank_of(lower[i])
-        n_cuts += step > close_ranks
-        n_steps += step > 0
-    for i in range(len(lower) if n_steps > n_cuts else 0):
-        if 0 < rank_of(upper[i]) - rank_of(lower[i]) <= close_ranks:
-            n_cuts += far_apart(lower[i], upper[i], close_ranks, values)
+    n_cuts = 0
+    if len(reaches):
+        for i in range(len(lower)):
+            n_cuts += far_apart(lower[i], upper[i], reaches, values)
+    else:
+        for i in range(len(lower)):
+            n_cuts += rank_of(upper[i]) > rank_of(lower[i])
     return n_cuts
 
 
 @helper
 def _bound_blocks(
-    entries: Longs, node: Node, tallies: Tallies, known: float, cuts: Cuts, weights: Floats | None
+    entries: Longs,
+    values: Floats,
+    node: Node,
+    tallies: Tallies,
+    known: float,
+    cuts: Cuts,
+    weights: Floats | None,
 ) -> float:
     """Bound each whole block; return a *floor*, a purity that the best cut exceeds."""
     first = label_of(node, 0)
@@ -103,7 +108,7 @@ def _bound_blocks(
         block = tallies.blocks[b]
         block.n_first, block.moved = n_first, moved
         block.bound = -np.inf if is_tied else max(max(at_start, at_end), max(firsts, others))
-        is_cut = rank_of(entries[end]) - rank_of(entries[end - 1]) > cuts.close_ranks
+        is_cut = far_apart(entries[end - 1], entries[end], cuts.reaches, values)
         is_cut &= min(moved, known - moved) >= cuts.min_side
         floor, at_start = max(floor, at_end if is_cut else floor), at_end
     return floor - 4 * cuts.lead
@@ -130,7 +135,7 @@ def _best_cut(
     moved = best_left = n_first = left[first]
     all_first = right[first]
     min_side = int(np.ceil(cuts.min_side)) if weights is None else cuts.min_side
-    checked_ranks = cuts.close_ranks if cuts.counted else 0
+    checked = cuts.reaches if cuts.counted else cuts.reaches[:0]
     to_beat, left_terms, best, n_cuts = cuts.to_beat, 0.0, _NONE, 0
     highest, n_bounded, is_sure = to_beat - cuts.lead, 0, True
     if floor is not None and floor != NO_BOUNDS:
@@ -152,8 +157,7 @@ def _best_cut(
                 right_terms += change(was_right, was_right - weight, terms, gini, weights)
             else:
                 n_first += weight * (label == first)
-            step = rank_of(following) - rank_of(entry)
-            if step <= checked_ranks and not (step and far_apart(entry, following, step, values)):
+            if not far_apart(entry, following, checked, values):
                 continue
             if min(moved, known - moved) < min_side:
                 continue
@@ -163,7 +167,7 @@ def _best_cut(
                 after += purity(right_terms, known - moved, terms, gini, weights)
             else:
                 after = _two_class_purity(n_first, moved, all_first, known, node, weights)
-            if after > highest and far_apart(entry, following, cuts.close_ranks, values):
+            if after > highest and far_apart(entry, following, cuts.reaches, values):
                 # Which of nearly tied cuts wins depends on the earlier winners, perhaps skipped.
                 # A cut that clearly leads all before it wins whichever those were.
                 is_sure |= after > highest + cuts.lead
@@ -176,7 +180,7 @@ def _best_cut(
 @inlined
 def scan_sorted(
     entries: Longs,
-    close_ranks: int,
+    reaches: Reaches,
     values: Floats,
     node: Node,
     tallies: Tallies,
@@ -201,14 +205,16 @@ def scan_sorted(
     is_bounded = (len(node.counts) <= 2) & (size >= _MIN_BOUNDED)
     if is_bounded and rule.mdl_correction:
         is_bounded = weights is None
-        n_counted = _count_cuts(scanned, min_side, close_ranks, values) if is_bounded else 0
-    cuts = Cuts(min_side, close_ranks, rule.mdl_correction and not is_bounded, to_beat, lead)
+        n_counted = _count_cuts(scanned, min_side, reaches, values) if is_bounded else 0
+    cuts = Cuts(min_side, reaches, rule.mdl_correction and not is_bounded, to_beat, lead)
     if len(node.counts) > 2:
         found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
     else:
         floor = NO_BOUNDS
         if is_bounded:
-            floor = max(_bound_blocks(scanned, node, tallies, known, cuts, weights), to_beat - lead)
+            floor = max(
+                _bound_blocks(scanned, values, node, tallies, known, cuts, weights), to_beat - lead
+            )
             if n_counted:  # a cut that does not repay MDL's charge is not wanted
                 floor = max(floor, before + np.log2(n_counted) - 4 * lead)
         while True:

@@ -48,13 +48,13 @@ def _scratch_bytes(data: Dataset, rule: Rule, n_workers: int) -> int:
         return data.X.nbytes + n_workers * for_rows
     sorted_cells = len(data.y) * int((data.n_values == 0).sum())
     for_counting = 32 * int(data.n_values.max()) * data.n_classes
-    own = for_rows + 8 * sorted_cells + for_counting
-    return 2 * data.X.size + 12 * sorted_cells + n_workers * own
+    for_sorting = (13 + 10) * sorted_cells  # ranks, and the lists of all workers
+    return 2 * data.X.size + for_sorting + n_workers * (for_rows + for_counting)
 
 
 def _grow_batch(job: Job, n_batches: int, plan: Plan, progress: Progress) -> list[Forest]:
     parts, n_bytes, n_grown, n_trees = [], 0, 0, len(plan.seeds)
-    for part in grow_trees(job, plan, progress):
+    for part in grow_trees(job, plan, n_batches, progress):
         parts.append(part)
         n_bytes += part.n_bytes
         n_grown += part.n_trees

@@ -1,0 +1,68 @@
+"""Ranking every column once, before any tree is grown."""
+
+import numpy as np
+
+from .coding import MAX_COUNTED_VALUES, code_columns, make_table
+from .columns import COLUMN, Columns
+from .dataset import Dataset, Longs, Progress, Runner, portion
+from .rule import C45, TOLERANCE, Rule
+from .sorting import LOOKAHEAD, pack, rank_packed
+
+#: C4.5 leaves nominal features with this many values per row out of the average gain.
+MANY_VALUES = 0.3
+_BLOCK_CELLS = 1 << 17
+
+
+def rank_columns(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Columns:
+    """Code or sort each column."""
+    n_rows, n_features = data.X.shape
+    info = np.zeros(n_features, COLUMN)
+    many = data.n_values > max(0.0, MANY_VALUES * data.weights.sum() - TOLERANCE)
+    info["averaged"] = ~many | many.all()
+    # Counting pays while a column's table of codes by classes is much smaller than the data.
+    max_codes = min(MAX_COUNTED_VALUES, max(2, n_rows // (8 * data.n_classes)))
+    codes = np.empty((n_features, n_rows), np.uint16)
+    levels = np.empty(n_features * max_codes)
+    table, width, n_counted = make_table(), max(1, _BLOCK_CELLS // n_rows), 0
+    for start in range(0, n_features, width):
+        stop = min(n_features, start + width)
+        n_counted = code_columns(data, start, stop, n_counted, info, codes, levels, table)
+        progress(0.0)
+
+    features = (~info["counted"]).nonzero()[0]
+    info["slot"][features] = np.arange(len(features))
+    counts = np.arange(n_rows + 1.0)
+    columns = Columns(
+        info,
+        codes[:n_counted] if 2 * n_counted > n_features else codes[:n_counted].copy(),
+        levels,
+        np.empty((len(features), n_rows), np.int64),
+        np.empty((len(features), n_rows), np.int32),
+        np.empty((len(features), n_rows * (rule.method == C45)), np.uint8),
+        counts * (np.log2(np.maximum(counts, 1)) if rule.method == C45 else counts),
+    )
+    del codes
+    if len(features):
+        _sort_columns(data, features, columns, run, progress)
+    return columns
+
+
+def _sort_columns(
+    data: Dataset, features: Longs, columns: Columns, run: Runner, progress: Progress
+) -> None:
+    n_rows = len(data.y)
+    mask = (1 << n_rows.bit_length()) - 1
+    height, width = max(1, 4 * _BLOCK_CELLS // len(features)), max(1, _BLOCK_CELLS // n_rows)
+
+    def pack_rows(start: int, report: Progress) -> None:
+        pack(data.X, start, min(n_rows, start + height), features, columns, mask)
+        report(1.0)
+
+    def rank_block(start: int, report: Progress) -> None:
+        columns.ordered[start : start + width].sort()
+        scratch = np.empty(n_rows + LOOKAHEAD), np.empty(n_rows, np.int32)
+        rank_packed(features[start : start + width], data.y, columns, mask, *scratch)
+        report(1.0)
+
+    run(pack_rows, range(0, n_rows, height), portion(progress, 0, 0.1))
+    run(rank_block, range(0, len(features), width), portion(progress, 0.1, 1))
