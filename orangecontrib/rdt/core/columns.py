@@ -28,7 +28,7 @@ COLUMN = np.dtype(
         ("slot", "i8"),  # its row in `codes`, or in `positions` and `ordered`
         ("n_codes", "i8"),  # if counted; a missing value has the next code
         ("first_level", "i8"),
-        ("has_close", "?"),  # values, and so a row in `reaches`
+        ("longest_reach", "i8"),  # 0 if it has no close values, and so no row in `reaches`
         ("counted", "?"),
         ("averaged", "?"),
     ],
@@ -48,16 +48,20 @@ class Columns(NamedTuple):
     terms: Floats  #: by whole count c: c log2 c for entropy, or c squared for the Gini index
 
 
-@inlined
-def far_apart(lower: int, upper: int, reaches: Reaches, values: Floats) -> bool:
-    """Tell whether a cut may lie between two entries of a sorted column.
+class Gaps(NamedTuple):
+    """Which values of a sorted column are too close to cut between."""
 
-    `reaches` is empty if the column has no close values.
-    """
+    reaches: Reaches
+    longest: int  #: no reach is longer; this spares most lookups
+
+
+@inlined
+def far_apart(lower: int, upper: int, gaps: Gaps, values: Floats) -> bool:
+    """Tell whether a cut may lie between two entries of a sorted column."""
     step = rank_of(upper) - rank_of(lower)
-    if not len(reaches):
+    if (step > gaps.longest) | (gaps.longest == 0):
         return step > 0
-    reach = reaches[unsigned(rank_of(lower))]
+    reach = gaps.reaches[unsigned(rank_of(lower))]
     if min(step, reach) == FAR_REACH:
         return bool(values[row_of(lower)] + J48_GAP < values[row_of(upper)])
     return bool(step > reach)

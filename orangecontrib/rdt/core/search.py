@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .columns import Columns
+from .columns import Columns, Gaps
 from .dataset import Dataset, Floats, Ints, Longs
 from .entries import row_of
 from .jit import bits_of, helper, inlined, pasted, trailing_zeros
@@ -213,10 +213,10 @@ def _scan_features(
             in_order = lists[slot][frame.listed_at :] if is_listed else spare
             if not frame.sorted:
                 _sort_rows(entries, columns.ordered[slot], columns.positions[slot], marks, in_order)
-            reaches = columns.reaches[slot][: len(X) * column.has_close]
+            gaps = Gaps(columns.reaches[slot], column.longest_reach)
             varies = scan_sorted(
                 in_order[: len(entries)],
-                reaches,
+                gaps,
                 X[:, feature],
                 node,
                 tallies,

@@ -71,7 +71,9 @@ def _unpack(packed: Longs, last_bits: Ints, mask: int, values: Floats) -> None:
 
 
 @helper
-def _find_reaches(values: Floats, ranks: Ints, n_distinct: int, reaches: Reaches) -> None:
+def _find_reaches(values: Floats, ranks: Ints, n_distinct: int, reaches: Reaches) -> int:
+    """Fill `reaches` for the distinct `values`; return a bound on the longest."""
+    longest = 0
     for i in range(LOOKAHEAD):
         values[n_distinct + i] = np.inf
     for i in range(n_distinct):
@@ -81,7 +83,9 @@ def _find_reaches(values: Floats, ranks: Ints, n_distinct: int, reaches: Reaches
         n_more = 0
         for ahead in range(1, LOOKAHEAD):
             n_more += values[unsigned(last + ahead)] <= limit
-        reaches[unsigned(ranks[i])] = min(ranks[unsigned(last + n_more)] - ranks[i], FAR_REACH)
+        reach = ranks[unsigned(last + n_more)] - ranks[i]
+        reaches[unsigned(ranks[i])], longest = min(reach, FAR_REACH), max(longest, reach)
+    return longest if longest < FAR_REACH else MISSING_RANK
 
 
 @kernel
@@ -112,5 +116,5 @@ def rank_packed(
             and 0 < n_close <= MAX_CLOSE_SHARE * (n_distinct - 1)
             and values[n_distinct - 1] - values[0] >= MIN_SPAN_FOR_GAP
         ):
-            column.has_close = True
-            _find_reaches(values, ranks, n_distinct, columns.reaches[column.slot])
+            reaches = columns.reaches[column.slot]
+            column.longest_reach = _find_reaches(values, ranks, n_distinct, reaches)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .columns import Reaches, far_apart
+from .columns import Gaps, far_apart
 from .criteria import change, of_two, purity
 from .dataset import Floats, Longs
 from .entries import MISSING_RANK, class_of, rank_of, row_of
@@ -33,6 +33,7 @@ _BLOCK_TYPES: dict[type, np.dtype] = {
 NO_BOUNDS = np.inf
 _MIN_BOUNDED = 2 * BLOCK_ROWS
 _NONE, _UNSURE = -1, -2
+_DENSE = 16
 
 
 def make_blocks(n_rows: int, count_type: type) -> Records:
@@ -44,7 +45,7 @@ class Cuts(NamedTuple):
     """Which cuts count, and what it takes to win."""
 
     min_side: float
-    reaches: Reaches
+    gaps: Gaps
     counted: bool  #: whether the scan must count them; if not, only a winner's gap is looked up
     to_beat: float
     lead: float
@@ -63,17 +64,21 @@ def _two_class_purity(
 
 
 @helper
-def _count_cuts(entries: Longs, min_side: float, reaches: Reaches, values: Floats) -> int:
+def _count_cuts(entries: Longs, min_side: float, gaps: Gaps, values: Floats) -> int:
     """Count the cuts between whole rows that leave enough on each side."""
     margin = max(0, int(np.ceil(min_side)) - 1)
     lower, upper = entries[margin : len(entries) - margin - 1], entries[margin + 1 :]
-    n_cuts = 0
-    if len(reaches):
+    n_cuts = n_steps = 0
+    for i in range(len(lower)):
+        step = rank_of(upper[i]) - rank_of(lower[i])
+        n_cuts += step > gaps.longest
+        n_steps += step > 0
+    if n_steps > n_cuts:
+        # Where many steps are short, looking all up costs less than mispredicted jumps.
+        is_dense = _DENSE * (n_steps - n_cuts) > len(lower)
+        checked, n_cuts = Gaps(gaps.reaches, MISSING_RANK if is_dense else gaps.longest), 0
         for i in range(len(lower)):
-            n_cuts += far_apart(lower[i], upper[i], reaches, values)
-    else:
-        for i in range(len(lower)):
-            n_cuts += rank_of(upper[i]) > rank_of(lower[i])
+            n_cuts += far_apart(lower[i], upper[i], checked, values)
     return n_cuts
 
 
@@ -108,9 +113,10 @@ def _bound_blocks(
         block = tallies.blocks[b]
         block.n_first, block.moved = n_first, moved
         block.bound = -np.inf if is_tied else max(max(at_start, at_end), max(firsts, others))
-        is_cut = far_apart(entries[end - 1], entries[end], cuts.reaches, values)
-        is_cut &= min(moved, known - moved) >= cuts.min_side
-        floor, at_start = max(floor, at_end if is_cut else floor), at_end
+        is_higher = (at_end > floor) & (min(moved, known - moved) >= cuts.min_side)
+        checked = Gaps(cuts.gaps.reaches, cuts.gaps.longest * is_higher)
+        is_higher &= far_apart(entries[end - 1], entries[end], checked, values)
+        floor, at_start = max(floor, at_end if is_higher else floor), at_end
     return floor - 4 * cuts.lead
 
 
@@ -135,7 +141,7 @@ def _best_cut(
     moved = best_left = n_first = left[first]
     all_first = right[first]
     min_side = int(np.ceil(cuts.min_side)) if weights is None else cuts.min_side
-    checked = cuts.reaches if cuts.counted else cuts.reaches[:0]
+    checked = Gaps(cuts.gaps.reaches, cuts.gaps.longest * cuts.counted)
     to_beat, left_terms, best, n_cuts = cuts.to_beat, 0.0, _NONE, 0
     highest, n_bounded, is_sure = to_beat - cuts.lead, 0, True
     if floor is not None and floor != NO_BOUNDS:
@@ -167,7 +173,7 @@ def _best_cut(
                 after += purity(right_terms, known - moved, terms, gini, weights)
             else:
                 after = _two_class_purity(n_first, moved, all_first, known, node, weights)
-            if after > highest and far_apart(entry, following, cuts.reaches, values):
+            if after > highest and far_apart(entry, following, cuts.gaps, values):
                 # Which of nearly tied cuts wins depends on the earlier winners, perhaps skipped.
                 # A cut that clearly leads all before it wins whichever those were.
                 is_sure |= after > highest + cuts.lead
@@ -180,7 +186,7 @@ def _best_cut(
 @inlined
 def scan_sorted(
     entries: Longs,
-    reaches: Reaches,
+    gaps: Gaps,
     values: Floats,
     node: Node,
     tallies: Tallies,
@@ -205,8 +211,8 @@ def scan_sorted(
     is_bounded = (len(node.counts) <= 2) & (size >= _MIN_BOUNDED)
     if is_bounded and rule.mdl_correction:
         is_bounded = weights is None
-        n_counted = _count_cuts(scanned, min_side, reaches, values) if is_bounded else 0
-    cuts = Cuts(min_side, reaches, rule.mdl_correction and not is_bounded, to_beat, lead)
+        n_counted = _count_cuts(scanned, min_side, gaps, values) if is_bounded else 0
+    cuts = Cuts(min_side, gaps, rule.mdl_correction and not is_bounded, to_beat, lead)
     if len(node.counts) > 2:
         found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
     else:
