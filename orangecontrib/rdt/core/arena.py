@@ -53,7 +53,7 @@ class Arena(NamedTuple):
 
 def make_arena(data: Dataset) -> Arena:
     """Return an empty arena."""
-    n_nodes = 2 * min(len(data.y), 2048)
+    n_nodes = 2 * min(len(data.y), 1 << 17)
     return Arena(
         Tree.empty(n_nodes, 2 * n_nodes + data.n_classes),
         np.empty(n_nodes),
