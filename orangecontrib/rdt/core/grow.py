@@ -55,14 +55,14 @@ class Job(NamedTuple):
 
     data: Dataset
     rule: Rule
-    turned: Floats  #: features x rows; empty if splits are scored
+    turned: Floats | None  #: features x rows; None if splits are scored
     columns: Columns | None  #: None if they are not
 
 
 def make_job(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> Job:
     """Do the work that is needed once however many trees are grown."""
     if rule.method != RANDOM:
-        return Job(data, rule, np.empty((0, 0)), rank_columns(data, rule, run, progress))
+        return Job(data, rule, None, rank_columns(data, rule, run, progress))
     n_rows, n_features = data.X.shape
     turned = np.empty((n_features, n_rows))
     step = max(1, (1 << 16) // n_features)  # blocks that stay in the cache
@@ -157,7 +157,7 @@ def _grow(
     features: Features,
     search: Search | None,
     X: Floats,
-    turned: Floats,
+    turned: Floats | None,
     y: Ints,
     kinds: Ints,
     plan: Plan,
@@ -186,13 +186,13 @@ def _grow(
         rule, tests, gathered = plan.rules[variant], kinds[variant], False
         if frame.feature == LEAF:
             n_dead = frame.n_dead
-            if search is None:
+            if turned is not None:  # numba drops only a branch for something that is None
                 frame.feature, frame.threshold = choose_blind(
                     at, rows, frame, features, X, turned, tests, rule
                 )
                 gathered = True
                 fuel -= (size + 8) * (2 + frame.n_dead - n_dead)
-            else:
+            if search is not None:
                 frame.feature, frame.threshold = choose_scored(
                     search, arena, rows, frame, features.order, X, tests, rule, variant
                 )

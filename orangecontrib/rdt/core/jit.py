@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numba import njit
-from numba.core.types import unliteral
+from numba import njit, types
 from numba.cpython.unsafe import numbers
 from numba.extending import register_jitable
 
-from .deferred import HelperCompiler
+from .compiler import HelperCompiler, KernelCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -46,36 +45,40 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _cached(function: Function, allocates: bool) -> Function:
+def _cached(function: Function, **options: Any) -> Function:
     # numba's cache watches only a kernel's own file, so the digest of all of core names the entry.
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        compiled: Any = _compiled(function, cache=True, _nrt=allocates)
+        compiled: Any = _compiled(function, cache=True, **options)
     except RuntimeError:  # no writable cache folder
-        compiled = _compiled(function, _nrt=allocates)
+        compiled = _compiled(function, **options)
     if hasattr(compiled, "compile"):  # not with NUMBA_DISABLE_JIT
         compiled.compile = _collector_paused()(compiled.compile)
     return cast(Function, compiled)
+
+
+def _general(kind: Any) -> Any:
+    """numba would compile a copy of a helper for each constant and width of integer passed."""
+    return types.int64 if kind == types.int32 else types.unliteral(kind)
 
 
 def _for_kernels(function: Function, **options: Any) -> Function:
     options.update(_nrt=False, no_cpython_wrapper=True, pipeline_class=HelperCompiler)
     compiled: Any = _compiled(function, **options)
     if hasattr(compiled, "get_call_template"):  # not with NUMBA_DISABLE_JIT
-        # numba would compile a copy for each constant that is passed.
         resolve = compiled.get_call_template
-        compiled.get_call_template = lambda args, kws: resolve(tuple(map(unliteral, args)), kws)
+        compiled.get_call_template = lambda args, kws: resolve(tuple(map(_general, args)), kws)
     return cast(Function, compiled)
 
 
 def kernel(function: Function) -> Function:
     """Compile an entry point that works only in the arrays it is given."""
-    return _cached(function, allocates=False)
+    return _cached(function, _nrt=False, pipeline_class=KernelCompiler)
 
 
 def allocating_kernel(function: Function) -> Function:
     """Compile an entry point that creates arrays or lists."""
-    return _cached(function, allocates=True)
+    return _cached(function, _nrt=True)
 
 
 def helper(function: Function) -> Function:
