@@ -1,6 +1,7 @@
 """Jobs off the GUI thread. Events, not clocks, decide the order of things here."""
 
 import gc
+import sys
 import threading
 import weakref
 from concurrent.futures import CancelledError
@@ -13,6 +14,7 @@ from Orange.widgets.tests import base
 from orangecontrib.rdt.widgets.common import learner
 from orangecontrib.rdt.widgets.common.background import BackgroundWidget
 from orangecontrib.rdt.widgets.common.compiling import rehearsal
+from orangecontrib.rdt.widgets.common.turns import SHORT_TURN_SECONDS
 from orangecontrib.rdt.widgets.owcart import OWCART
 
 from .support import Source, noise, open_canvas, settle, shown, wait_until
@@ -46,6 +48,17 @@ class TestJobs(base.GuiTest):
         self.widget, self.results, self.stuck = Idle(), [], Stuck()
         self.addCleanup(self.widget.deleteLater)
         self.addCleanup(self.stuck.let_go.set)
+
+    def test_threads_take_short_turns_only_while_jobs_run(self):
+        wait_until(lambda: sys.getswitchinterval() > 2 * SHORT_TURN_SECONDS)
+        usual = sys.getswitchinterval()
+        self.start_stuck()
+        self.widget.start(lambda _: None, self.results.append, lane="other")
+        wait_until(lambda: self.results)
+        assert sys.getswitchinterval() < 2 * SHORT_TURN_SECONDS
+        self.stuck.let_go.set()
+        wait_until(lambda: not self.widget.is_busy)
+        assert abs(sys.getswitchinterval() - usual) < 1e-5
 
     def start_stuck(self, **options):
         self.widget.start(self.stuck, self.results.append, **options)

@@ -12,9 +12,9 @@ MAX_COUNTED_VALUES = 255
 _HASH_BITS = 11
 
 
-def make_table() -> NDArray[np.int16]:
-    """Return room for the hash table that `code_columns` needs."""
-    return np.empty(1 << _HASH_BITS, np.int16)
+def make_table(max_codes: int) -> NDArray[np.int16]:
+    """Return room for a hash table of codes. It is cleared for each column, so it is kept small."""
+    return np.empty(max(MAX_COUNTED_VALUES + 1, 8 << max_codes.bit_length()), np.int16)
 
 
 @kernel

@@ -23,7 +23,7 @@ def rank_columns(data: Dataset, rule: Rule, run: Runner, progress: Progress) -> 
     max_codes = min(MAX_COUNTED_VALUES, max(2, n_rows // (8 * data.n_classes)))
     codes = np.empty((n_features, n_rows), np.uint16)
     levels = np.empty(n_features * max_codes)
-    table, width, n_counted = make_table(), max(1, _BLOCK_CELLS // n_rows), 0
+    table, width, n_counted = make_table(max_codes), max(1, _BLOCK_CELLS // n_rows), 0
     for start in range(0, n_features, width):
         stop = min(n_features, start + width)
         n_counted = code_columns(data, start, stop, n_counted, info, codes, levels, table)

@@ -14,6 +14,7 @@ from Orange.data import (
     Storage,
     StringVariable,
     Table,
+    Variable,
 )
 
 from ..core.dataset import Floats, Longs, Progress, no_progress
@@ -33,6 +34,9 @@ class ForestModel(Versioned, Model):
     `instances` is the training table, which viewers use. It is never saved: a loaded model has a
     single unknown row in its place.
     """
+
+    #: The last variables that needed no conversion. Comparing thousands takes milliseconds.
+    _fitting_variables: tuple[Variable, ...] | None = None
 
     def __init__(self, estimator: Any, domain: Domain, original_domain: Domain | None = None):
         super().__init__(domain, original_domain)
@@ -88,10 +92,13 @@ class ForestModel(Versioned, Model):
 
     def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
         # Orange does not convert between equal domains, though they may code values differently.
+        if data.domain.variables is self._fitting_variables:
+            return data
         ours, theirs = self.domain, data.domain
         if same_coding(theirs.attributes, ours.attributes) and same_coding(
             theirs.class_vars, ours.class_vars
         ):
+            self._fitting_variables = theirs.variables
             return data
         with np.errstate(invalid="ignore"):  # Orange casts missing values to integers
             return convert_table(data, self.original_domain, self.domain)

@@ -14,6 +14,7 @@ from orangewidget.utils.concurrent import FutureWatcher
 from ...core.dataset import Progress
 from .compiling import is_compiling, rehearsal
 from .text import keep_as_text
+from .turns import short_turns
 
 Result = TypeVar("Result")
 
@@ -92,7 +93,7 @@ class BackgroundWidget(OWWidget, openclass=True):  # type: ignore[call-arg]
         self.__drop(lane)
         job = self.__jobs[lane] = _Job(holds_outputs)
         job.watcher.done.connect(partial(self.__finish, lane, on_done, on_error))
-        job.watcher.setFuture(self.__lanes[lane].submit(work, job.report))
+        job.watcher.setFuture(self.__lanes[lane].submit(short_turns()(work), job.report))
         self.__timer.start()
         self.__show_state()
 

@@ -10,6 +10,8 @@ import numpy as np
 from numba.core import event
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 
+from .turns import short_turns
+
 #: Pauses between two kernels that are shorter than this count as compiling.
 _PAUSE_SECONDS = 0.5
 #: One thread is enough: numba compiles one function at a time.
@@ -40,7 +42,7 @@ def is_compiling() -> bool:
 @cache
 def rehearsal(rehearse: Callable[[Table], object]) -> Future:
     """Run `rehearse` on a small table in the background, once in a process."""
-    return _compiler.submit(lambda: rehearse(_small_table()))
+    return _compiler.submit(short_turns()(lambda: rehearse(_small_table())))
 
 
 def _small_table() -> Table:
