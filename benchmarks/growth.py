@@ -31,8 +31,14 @@ def three_sizes(n_rows):
 
 
 def timings(method, tables):
-    base, tall, wide = (best_time(lambda table=table: method(table))[0] for table in tables)
+    base, tall, wide = (time_of(method, table) for table in tables)
     return [f"{1000 * base:,.0f}", f"{tall / base:.1f}", f"{wide / base:.1f}"]
+
+
+def time_of(method, table):
+    """Time at least two fits: in a virtual machine, memory is slow when it is first touched."""
+    method(table)
+    return best_time(lambda: method(table))[0]
 
 
 def _resident(field):
@@ -53,20 +59,20 @@ def peak_memory(name):
 
 def main():
     tables, rows = three_sizes(N_ROWS), []
-    tall = tables[1]
+    tall, tallest = tables[1], generated(50 * N_ROWS, N_FEATURES)
     for name, learner in METHODS.items():
-        learner(tall[:500])
         times = timings(learner, tables)
+        times.append(f"{time_of(learner, tallest) / time_of(learner, tallest[: 5 * N_ROWS]):.1f}")
         with get_context("spawn").Pool(1) as fresh_process:
             rows.append([name, *times, *fresh_process.apply(peak_memory, [name])])
     growth = ["ms", "10x rows", "10x features"]
-    print_table([f"{N_ROWS:,} x {N_FEATURES}", *growth, "Peak / table", "Bytes a node"], rows)
+    others = [f"10x rows, from {5 * N_ROWS:,}", "Peak / table", "Bytes a node"]
+    print_table([f"{N_ROWS:,} x {N_FEATURES}", *growth, *others], rows)
     peer = ExtraTreesClassifier(2).fit(tall.X, tall.Y)
     n_nodes = sum(tree.tree_.node_count for tree in peer.estimators_)
     print(f"scikit-learn: {len(pickle.dumps(peer)) / n_nodes:.0f} bytes a node\n")
 
     greedy = learners.ReductSearch.published(n_reducts=1, n_candidates=1)
-    greedy(tall[:500])
     sizes = (2000, N_ROWS // 2)
     print_table(["Greedy reduct", *growth], [[n, *timings(greedy, three_sizes(n))] for n in sizes])
 

@@ -12,7 +12,7 @@ from .columns import Gaps, far_apart
 from .criteria import change, of_two, purity
 from .dataset import Floats, Longs
 from .entries import MISSING_RANK, class_of, rank_of, row_of
-from .jit import helper, inlined
+from .jit import helper, inlined, pasted
 from .split import (
     Node,
     Tallies,
@@ -63,22 +63,31 @@ def _two_class_purity(
     )
 
 
-@helper
-def _count_cuts(entries: Longs, min_side: float, gaps: Gaps, values: Floats) -> int:
-    """Count the cuts between whole rows that leave enough on each side."""
+@pasted
+def _cuttable(entries: Longs, min_side: float) -> Longs:
+    """Return the whole rows between which a cut leaves enough on each side."""
     margin = max(0, int(np.ceil(min_side)) - 1)
-    lower, upper = entries[margin : len(entries) - margin - 1], entries[margin + 1 :]
-    n_cuts = n_steps = 0
-    for i in range(len(lower)):
-        step = rank_of(upper[i]) - rank_of(lower[i])
-        n_cuts += step > gaps.longest
-        n_steps += step > 0
-    if n_steps > n_cuts:
-        # Where many steps are short, looking all up costs less than mispredicted jumps.
-        is_dense = _DENSE * (n_steps - n_cuts) > len(lower)
-        checked, n_cuts = Gaps(gaps.reaches, MISSING_RANK if is_dense else gaps.longest), 0
-        for i in range(len(lower)):
-            n_cuts += far_apart(lower[i], upper[i], checked, values)
+    return entries[margin : len(entries) - margin]
+
+
+@helper
+def _bound_cuts(entries: Longs, gaps: Gaps) -> tuple[int, int]:
+    """Return the least and the most cuts that there may be, without looking up any gap."""
+    n_least = n_most = 0
+    for i in range(len(entries) - 1):
+        step = rank_of(entries[i + 1]) - rank_of(entries[i])
+        n_least += step > gaps.longest
+        n_most += step > 0
+    return n_least, n_most
+
+
+@helper
+def _count_cuts(entries: Longs, n_unsure: int, gaps: Gaps, values: Floats) -> int:
+    # Where many steps are short, looking all up costs less than mispredicted jumps.
+    is_dense = _DENSE * n_unsure > len(entries)
+    checked, n_cuts = Gaps(gaps.reaches, MISSING_RANK if is_dense else gaps.longest), 0
+    for i in range(len(entries) - 1):
+        n_cuts += far_apart(entries[i], entries[i + 1], checked, values)
     return n_cuts
 
 
@@ -207,11 +216,12 @@ def scan_sorted(
     known, term_sum, before = known_rows(node, tallies, size == len(entries), weights)
     to_beat, lead = first_to_beat(node, before)
     min_side = min_side_for(rule, known, len(tallies.left))
-    scanned, n_counted = entries[:size], 0
+    scanned, n_least, n_most = entries[:size], 0, 0
     is_bounded = (len(node.counts) <= 2) & (size >= _MIN_BOUNDED)
     if is_bounded and rule.mdl_correction:
         is_bounded = weights is None
-        n_counted = _count_cuts(scanned, min_side, gaps, values) if is_bounded else 0
+        if is_bounded:
+            n_least, n_most = _bound_cuts(_cuttable(scanned, min_side), gaps)
     cuts = Cuts(min_side, gaps, rule.mdl_correction and not is_bounded, to_beat, lead)
     if len(node.counts) > 2:
         found = _best_cut(scanned, values, node, tallies, known, term_sum, cuts, weights, None)
@@ -221,8 +231,8 @@ def scan_sorted(
             floor = max(
                 _bound_blocks(scanned, values, node, tallies, known, cuts, weights), to_beat - lead
             )
-            if n_counted:  # a cut that does not repay MDL's charge is not wanted
-                floor = max(floor, before + np.log2(n_counted) - 4 * lead)
+            if n_least:  # a cut that does not repay MDL's charge is not wanted
+                floor = max(floor, before + np.log2(n_least) - 4 * lead)
         while True:
             found = _best_cut(scanned, values, node, tallies, known, 0.0, cuts, weights, floor)
             if found[0] != _UNSURE:
@@ -231,7 +241,9 @@ def scan_sorted(
     best, after, left, n_cuts = found
     if best >= 0:
         score.low, score.high = rank_of(entries[best]), rank_of(entries[best + 1])
+        if n_most > n_least:
+            n_least = _count_cuts(_cuttable(scanned, min_side), n_most - n_least, gaps, values)
         set_cut(
-            score, node, after - before, known, left, n_cuts if cuts.counted else n_counted, weights
+            score, node, after - before, known, left, n_cuts if cuts.counted else n_least, weights
         )
     return True
