@@ -226,6 +226,10 @@ def _with_infinity():
         (lambda: _with_weight(1e200), "row 150 has weight 1e\\+200"),
         (_with_infinity, "'x2' contains infinity"),
         (lambda: make_table([[1]], [0], n_classes=5000), "5,000 classes"),
+        (lambda: make_table([[0, 1], [1, -1]], [0, 1], [2, 2]), "'x1' holds -1,"),
+        (lambda: make_table([[0], [0.5]], [0, 1], [2]), "'x0' holds 0.5,"),
+        (lambda: make_table([[0], [3]], [0, 1], [3]), "'x0' holds 3,"),
+        (lambda: make_table([[0], [1]], [0, 2], n_classes=2), "'y' holds 2,"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(learner, make, cause):

@@ -33,7 +33,7 @@ _N_LANES = 128
 _STEPS_A_ROUND = 2  #: after which the rows that have stopped give up their lanes
 _VECTOR_LANES = 16
 
-#: Who is in a lane, and where the cells of that row start.
+#: A lane's item of the waiting list, and where the cells of its row start.
 _RIDER = np.dtype([("index", "u4"), ("cell", "u4")])
 _BLOCK_ROWS = np.arange(BLOCK, dtype=np.int32)
 

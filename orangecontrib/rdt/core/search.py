@@ -34,9 +34,7 @@ class Search(NamedTuple):
     """One thread's scratch for split searches."""
 
     columns: Columns
-    lists: (
-        Longs  #: sorted columns x places; a *sorted* node has its entries there, in order of value
-    )
+    lists: Longs  #: sorted columns x places; a *sorted* node has its entries there, by value
     marks: Longs  #: a bit for each position in a sorted column; 0 between uses
     weights: Floats  #: by row, in the node at work
     whole: Tallies

@@ -159,16 +159,16 @@ def plan_passes(tree: Tree, tests: Ints, n_rows: int, sweep: Sweep) -> int:
             one.pivot = _key_of_number(node.threshold, sweep.centres[unsigned(node.feature)])
         elif one.kind == EQUALS and node.threshold < _MIDDLE_KEY:
             one.pivot = node.threshold
-        else:
+        else:  # branches past the mask, and tests for a code with no key, are left to the descent
             mask = int(node.threshold) - int(MIN_MASK) if one.kind == MULTIWAY else 0
             n_children = count_bits(mask)
             n_branches = tree.details[first + n_children - 1].branch + 1 if mask else 0
             one.kind, one.pivot = MULTIWAY, n_branches
             for branch in range(n_branches):
                 nodes[unsigned(n_slots + branch)] = index  # rows on an empty branch stay
-        is_joined = tree.details[first].share == 0  # a missing value goes with the rest
+        # Shares of 0 and 1 send a missing value with the rest, and do not tell where rows went.
         left_share = 0.0
-        if is_joined:
+        if tree.details[first].share == 0:
             one.if_missing = n_slots + 1
             left_share = weigh(counts_at(tree, first))[0] / weigh(counts_at(tree, index))[0]
         own_share = one.share

@@ -8,7 +8,8 @@ from Orange.data.table import DomainTransformationError
 from Orange.statistics.util import all_nan
 from scipy import sparse
 
-from ..core.dataset import Dataset, Floats
+from ..core.dataset import Dataset, Floats, Ints, read_only
+from ..core.validity import find_stray_code
 from ..estimators.schema import Schema, make_dataset
 
 
@@ -47,7 +48,24 @@ def read_table(table: Table) -> tuple[Dataset, Schema]:
         raise ValueError(problem)
     schema = schema_of(table.domain)
     weights = np.ravel(table.W) if table.has_weights() else None
-    return make_dataset(table.X, labels_of(table), weights, schema), schema
+    labels = labels_of(table)
+    dataset = make_dataset(table.X, labels, weights, schema)
+    n_classes = np.array([dataset.n_classes or 1], np.int32)
+    _check_codes(read_only(labels[:, None]), n_classes, table.domain.class_vars)
+    if dataset.n_values.any():
+        _check_codes(dataset.X, dataset.n_values, table.domain.attributes)
+    return dataset, schema
+
+
+def _check_codes(X: Floats, n_values: Ints, variables: Sequence[Variable]) -> None:
+    """Orange lets a script put any number in a categorical column."""
+    row, column = find_stray_code(X, n_values)
+    if row >= 0:
+        raise ValueError(
+            f"Categorical column '{variables[column].name}' holds {X[row, column]:g}, which is not "
+            f"the index of one of its {len(variables[column].values):,} values. "
+            "Mark a missing value as NaN."
+        )
 
 
 def without_metas(domain: Domain) -> Domain:
