@@ -83,15 +83,17 @@ def _cast_votes(rows: Ints, own: Floats, weight: float, out: Floats) -> None:
 
 @inlined
 def _normalise(out: Floats, total: float, imagined: Floats, smoothing: float) -> None:
+    even = 1 / len(imagined)
     for row in range(len(out)):
         # What is left belongs to the imagined rows, or to trees that have seen no rows.
         left = total
         for label in range(len(imagined)):
             left -= out[row, label]
-        left = left if left > TIE * total else 0.0
-        for label in range(len(imagined)):
-            share = imagined[label] / smoothing if smoothing else 1 / len(imagined)
-            out[row, label] = min(1.0, (out[row, label] + left * share) / total)
+        if left > TIE * total:
+            for label in range(len(imagined)):
+                out[row, label] += left * (imagined[label] / smoothing if smoothing else even)
+    for cell in range(out.size):
+        out.flat[cell] = min(1.0, out.flat[cell] / total)
 
 
 @kernel

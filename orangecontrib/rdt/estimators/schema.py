@@ -136,9 +136,17 @@ def encode(table: Any, schema: Schema) -> Any:
         return table
     if sparse.issparse(table):
         table = finite_matrix(table, schema.features)
+    # pandas takes longer to hand out one column than to convert a thousand plain ones together.
+    is_plain = np.array([values is None for values in schema.values])
+    dtypes = table.dtypes if isinstance(table, pd.DataFrame) else [table.dtype]
+    is_plain &= [isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes]
+    if is_plain.all():
+        return table.to_numpy(np.float64)
     X = np.empty(table.shape)
-    for i, values in enumerate(schema.values):
-        column = _column(table, i)
+    if is_plain.any():
+        X[:, is_plain] = getattr(table, "iloc", table)[:, is_plain]
+    for i in np.flatnonzero(~is_plain).tolist():
+        column, values = _column(table, i), schema.values[i]
         if values is None:
             X[:, i] = _as_numbers(column, schema.features[i])
         else:
@@ -165,16 +173,19 @@ def _numbers_in(frame: pd.DataFrame) -> Floats:
 
 
 def _as_codes(column: pd.Series, values: Sequence[Any], name: str) -> Floats:
-    codes = pd.Index(values, dtype=object).get_indexer(column.astype(object))
+    places, distinct = column.array.factorize()
+    code_of = {value: code for code, value in enumerate(values)}
+    codes = []
     # pandas reads "1" as a number in a file, or a chunk, that happens to hold no other text.
     kinds = {isinstance(value, str) for value in values}
-    for value in column[codes < 0].dropna().unique():
+    for value in distinct.tolist():
+        codes.append(code_of.get(value, np.nan))
         if kinds and isinstance(value, str) not in kinds:
             raise ValueError(
                 f"Feature '{name}' holds {value!r}, but values like {values[0]!r} in training. "
                 "Read it with the same dtype each time."
             )
-    return np.where(codes < 0, np.nan, codes)
+    return np.array([*codes, np.nan])[places]  # a missing value has the place -1
 
 
 def _as_numbers(column: pd.Series, name: str) -> Any:
