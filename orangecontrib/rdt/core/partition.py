@@ -12,7 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import Dataset, Floats, Longs
+from .eights import EIGHT, deal_eight, eight_above, in_eights
 from .entries import CLASS_BITS, class_of, row_of
+from .intrinsics import count_bits
 from .jit import helper, inlined, unsigned
 from .tree import EQUALS, MULTIWAY, Record, Records, branch_of, side_of
 
@@ -71,14 +73,14 @@ def load_all(rows: Rows, y: NDArray[np.int32]) -> bool:
 @inlined
 def gather(entries: Longs, column: Floats, values: Floats) -> tuple[float, float, bool]:
     """Copy the rows' values; return the lowest, the highest and whether any is missing."""
-    low, high, missing = np.inf, -np.inf, False
+    # Two pairs of bounds take turns, so that a row need not wait for the one before it.
+    low, high, next_low, next_high, missing = np.inf, -np.inf, np.inf, -np.inf, False
     for i in range(len(entries)):
-        value = column[row_of(entries[i])]
-        values[i] = value
-        low = value if value < low else low
-        high = value if value > high else high
+        value = values[i] = column[row_of(entries[i])]
+        low, next_low = next_low, value if value < low else low
+        high, next_high = next_high, value if value > high else high
         missing |= value != value
-    return low, high, missing
+    return min(low, next_low), max(high, next_high), missing
 
 
 @inlined
@@ -106,6 +108,14 @@ def is_halved(frame: Record, kind: int) -> bool:
 
 
 @inlined
+def _deal_one(items: Longs, index: int, n_right: int, spare: Longs, goes_right: bool) -> int:
+    """Do for one item what `deal_eight` does; return the new `n_right`."""
+    # Writing to both sides and advancing one avoids a jump that cannot be predicted.
+    items[np.uint64(index - n_right)] = spare[np.uint64(n_right)] = items[np.uint64(index)]
+    return n_right + goes_right
+
+
+@inlined
 def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
     """Deal whole rows by a binary test, in one pass."""
     entries, spare = rows.entries[frame.start : frame.end], rows.spare
@@ -114,15 +124,15 @@ def halve(rows: Rows, frame: Record, kind: int, threshold: float) -> None:
         for i in range(size):
             values[i] = side_of(EQUALS, threshold, values[i])
         threshold = 0.0
-    left_end = right_end = np.uint64(0)
-    for i in range(size):
-        entry, side = entries[i], np.uint64(values[i] > threshold)
-        entries[left_end] = spare[right_end] = entry
-        left_end += np.uint64(1) - side
-        right_end += side
-        if keep_sides:
-            rows.sides[row_of(entry)] = side
-    n_right = np.int64(right_end)
+    for i in range(size if keep_sides else 0):
+        rows.sides[row_of(entries[i])] = values[i] > threshold
+    n_right = 0
+    for i in range(0, in_eights(size), EIGHT):
+        bits = eight_above(values, i, threshold)
+        deal_eight(entries, i, n_right, spare, bits)
+        n_right += count_bits(bits)
+    for i in range(in_eights(size), size):
+        n_right = _deal_one(entries, i, n_right, spare, values[np.uint64(i)] > threshold)
     copy_items(spare, entries[size - n_right :])
     left, right = rows.branches[0], rows.branches[1]
     left.number, left.start, left.end, left.share = 0, 0, size - n_right, (size - n_right) / size
@@ -190,15 +200,16 @@ def deal(items: Longs, size: int, rows: Rows, branches: Records) -> None:
     """Rearrange `items[:size]`, one entry for each routed row, into the branches' slices."""
     sides, spare = rows.sides, rows.spare
     if len(branches) == 2 and branches[1].end == size:
-        # Writing to both sides and advancing one avoids a jump that cannot be predicted.
-        right_side = branches[1].number
-        n_left = n_right = np.uint64(0)
-        for i in range(size):
-            entry = items[i]
-            goes_right = np.uint64(sides[row_of(entry)] == right_side)
-            items[n_left] = spare[n_right] = entry
-            n_left += np.uint64(1) - goes_right
-            n_right += goes_right
+        right_side, n_right = branches[1].number, 0
+        for i in range(0, in_eights(size), EIGHT):
+            bits = 0
+            for lane in range(EIGHT):
+                bits |= (sides[row_of(items[np.uint64(i + lane)])] == right_side) << lane
+            deal_eight(items, i, n_right, spare, bits)
+            n_right += count_bits(bits)
+        for i in range(in_eights(size), size):
+            goes_right = sides[row_of(items[np.uint64(i)])] == right_side
+            n_right = _deal_one(items, i, n_right, spare, goes_right)
         copy_items(spare, items[branches[1].start : size])
         return
     copy_items(items, spare[:size])
