@@ -1,25 +1,16 @@
 """Processor instructions that numba has no name for."""
 
-import math
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
-from numpy.typing import NDArray
+
+from .memory import LINE_BYTES
 
 intrinsic: Any = extending.intrinsic  # callers leave out the typing context
 
-LINE_BYTES = 64
 _PREFETCHED_CELLS = 32
-
-
-def aligned(shape: tuple[int, ...], dtype: type) -> NDArray[Any]:
-    """Return an empty array that starts on a cache line, so that no vector load straddles two."""
-    n_bytes = math.prod(shape) * np.dtype(dtype).itemsize
-    room = np.empty(n_bytes + LINE_BYTES, np.uint8)
-    return np.ndarray(shape, dtype, room, -room.ctypes.data % LINE_BYTES)
 
 
 @intrinsic

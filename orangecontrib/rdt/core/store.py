@@ -5,6 +5,7 @@ import numpy as np
 from .arena import Arena
 from .dataset import Ints
 from .jit import helper
+from .memory import shrunk
 from .tree import Forest, Tree, copy_reachable
 
 #: A part has about this many nodes, or one tree if that is larger.
@@ -38,10 +39,12 @@ def _empty_store(room: Tree, n_trees: int, tests: Ints, n_classes: int) -> Fores
 def stored_trees(store: Forest, n_trees: int) -> Forest:
     """Return the trees in `store`, giving back the room that they did not need."""
     n_nodes, n_counts = store.node_starts[n_trees], store.count_starts[n_trees]
-    for array, size in ((store.nodes, n_nodes), (store.details, n_nodes), (store.counts, n_counts)):
-        array.resize(size, refcheck=False)
     return store._replace(
-        node_starts=store.node_starts[: n_trees + 1], count_starts=store.count_starts[: n_trees + 1]
+        nodes=shrunk(store.nodes, n_nodes),
+        details=shrunk(store.details, n_nodes),
+        counts=shrunk(store.counts, n_counts),
+        node_starts=store.node_starts[: n_trees + 1],
+        count_starts=store.count_starts[: n_trees + 1],
     )
 
 

@@ -11,8 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .dataset import Floats, Ints
-from .intrinsics import aligned, count_bits, prefetch, stay_apart
+from .intrinsics import count_bits, prefetch, stay_apart
 from .jit import bits_of, helper, inlined, shared, unsigned
+from .memory import aligned
 from .tree import (
     EQUALS,
     LEAF,

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from .dataset import Floats, Ints, Longs, Progress, Runner, in_turn, no_progress
 from .jit import helper, inlined, kernel, pasted, shared, unsigned
+from .memory import paged
 
 Records = NDArray[Any]
 Record = Any  #: one item of `Records`; compiled code reads its fields as attributes
@@ -51,7 +52,7 @@ class Tree(NamedTuple):
     @classmethod
     def empty(cls, n_nodes: int, n_counts: int) -> "Tree":
         """Return room for so many nodes and counts."""
-        return cls(np.empty(n_nodes, NODE), np.empty(n_nodes, DETAIL), np.empty(n_counts, COUNT))
+        return cls(paged(n_nodes, NODE), paged(n_nodes, DETAIL), paged(n_counts, COUNT))
 
 
 class Forest(NamedTuple):

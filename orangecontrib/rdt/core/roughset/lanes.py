@@ -16,7 +16,8 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from ..intrinsics import aligned, intrinsic
+from ..intrinsics import intrinsic
+from ..memory import aligned
 
 N_LANES = 64  # so that a set of lanes is the bits of one integer
 Lanes = Any
