@@ -94,7 +94,7 @@ def has_room(arena: Arena, rows: Rows, n_children: int, n_rows: int) -> bool:
     at = arena.cursor[0]
     at.wanted_n_nodes = at.n_nodes + n_children
     at.wanted_n_counts = at.n_counts + n_children * len(rows.class_sizes)
-    at.wanted_n_frames = at.n_frames + n_children + 1
+    at.wanted_n_frames = at.n_frames + n_children
     at.wanted_n_rows = n_rows
     return bool(
         (at.wanted_n_nodes <= len(arena.tree.nodes))

@@ -224,12 +224,10 @@ def _grow(
                 give_missing_to_rest(branches)
             adopt(arena, parent, frame.feature, threshold, kind, branches)
 
-            # The parent's frame is kept on top, out of the way of its children's.
-            at.n_frames -= 1
-            n_waiting = at.n_frames
-            arena.frames[n_waiting + n_branches] = frame
-            frame = arena.frames[n_waiting + n_branches]
-            frame.depth += 1
+            # The children's frames take the place of their parent's.
+            depth, n_dead, n_used = frame.depth + 1, frame.n_dead, frame.n_used
+            is_sorted, listed_at = frame.sorted, frame.listed_at
+            n_waiting = at.n_frames = at.n_frames - 1
             for b in range(n_branches):
                 child, first, end = at.n_nodes, start + branches[b].start, start + branches[b].end
                 n_rows, is_weighted = float(end - first), False
@@ -243,16 +241,17 @@ def _grow(
                     halved & (b != smaller),
                     (not halved) | (b == 1),
                 )
-                arena.frames[at.n_frames] = frame
-                arena.frames[at.n_frames].listed_at += frame.sorted * (first - start)
+                frame = arena.frames[at.n_frames]
+                frame.depth, frame.n_dead, frame.n_used = depth, n_dead, n_used
+                frame.sorted, frame.listed_at = is_sorted, listed_at + is_sorted * (first - start)
                 push(arena, child, first, end, is_weighted, 0)
                 at.n_frames -= not (
-                    _may_split(tree, child, n_rows, frame.depth, rule) & (end - first > 1)
+                    _may_split(tree, child, n_rows, depth, rule) & (end - first > 1)
                 )
             if search is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)
-                if frame.sorted and at.n_frames > n_waiting:
-                    live = features.order[frame.n_dead :]
-                    deal_lists(search.lists, search.columns.info, live, rows, frame, branches)
+                if is_sorted and at.n_frames > n_waiting:
+                    lists, info, live = search.lists, search.columns.info, features.order[n_dead:]
+                    deal_lists(lists, listed_at, size, info, live, rows, branches)
 
         if at.n_frames == 0 and is_c45:
             collapse(tree, arena.errors[: at.n_nodes])

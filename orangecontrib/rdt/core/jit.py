@@ -94,8 +94,7 @@ def inlined(function: Function) -> Function:
 def pasted(function: Function) -> Function:
     """Paste a function into its callers before typing.
 
-    Only so can it return a view. It also spares a large function with one caller being optimised
-    twice, alone and again inside that caller.
+    Only so can it return a view. A large function with one caller also compiles sooner.
     """
     return _compiled(function, inline="always")
 

@@ -260,10 +260,10 @@ def score_features(
 
 @helper
 def deal_lists(
-    lists: Longs, info: Records, live: Ints, rows: Rows, frame: Record, branches: Records
+    lists: Longs, start: int, size: int, info: Records, live: Ints, rows: Rows, branches: Records
 ) -> None:
     """Deal the node's part of each live sorted column to its children."""
     for index in range(len(live)):
         column = info[live[index]]
         if not column.counted:
-            deal(lists[column.slot][frame.listed_at :], frame.end - frame.start, rows, branches)
+            deal(lists[column.slot][start:], size, rows, branches)
