@@ -33,7 +33,7 @@ Keys = NDArray[np.uint16]
 
 _VECTOR_ROWS = 128  #: what the compiled loops take at once
 #: Sweeps repay turning the table from so many rows on, and up to so many features a tree.
-_MIN_ROWS, _MAX_FEATURES = 32, 8
+_MIN_ROWS, _MAX_FEATURES = 32, 20
 #: A pass costs about as much as moving so many rows one by one, and this share of all rows.
 _PASS_ROWS, _PASS_SHARE = 4, 1 / 64
 _MAX_SLOTS = 2048
