@@ -134,6 +134,13 @@ def _step_by_codes(nodes: Records, X: Floats, codes: Codes, lanes: Record, n_bus
         lanes.at[i] = either(moved, child, lanes.at[i])
 
 
+@inlined
+def enlist(nodes: Records, at: Ints, index: int, listed: Ints, n_listed: int) -> int:
+    """Append `index` to a list unless `at[index]` is a leaf; return the list's length."""
+    listed[unsigned(n_listed)] = index
+    return n_listed + int(nodes[unsigned(at[unsigned(index)])].feature != LEAF)
+
+
 @helper
 def ride(
     nodes: Records, X: Floats, codes: Codes, waiting: Ints, rows: Ints, at: Ints, lanes: Record
@@ -165,8 +172,7 @@ def ride(
             n_busy += (nodes[reached].feature != LEAF) & (lanes.moved[i] | (len(codes) == 0))
     n_stuck = 0
     for i in range(len(waiting) if len(codes) else 0):
-        waiting[unsigned(n_stuck)] = index = unsigned(waiting[i])
-        n_stuck += nodes[unsigned(at[index])].feature != LEAF
+        n_stuck = enlist(nodes, at, waiting[i], waiting, n_stuck)
     return n_stuck
 
 
@@ -181,11 +187,11 @@ def descend_block(
     at, waiting, n_waiting = trail.at[: len(X)], trail.waiting, 0
     if n_passes:
         sweep_block(trail.sweep, n_passes, start // BLOCK, at)
-    for row in range(0 if n_passes else len(at)):
-        at[row] = 0
+    else:
+        for row in range(len(at)):
+            at[row] = 0
     for row in range(len(at)):
-        waiting[unsigned(n_waiting)] = row
-        n_waiting += tree.nodes[unsigned(at[row])].feature != LEAF
+        n_waiting = enlist(tree.nodes, at, row, waiting, n_waiting)
     return ride(tree.nodes, X, codes, waiting[:n_waiting], trail.rows, at, trail.lanes[0])
 
 

@@ -33,7 +33,7 @@ _BLOCK_TYPES: dict[type, np.dtype] = {
 NO_BOUNDS = np.inf
 _MIN_BOUNDED = 2 * BLOCK_ROWS
 _NONE, _UNSURE = -1, -2
-_DENSE = 16
+_DENSE = 16  #: short steps are many if they are over one in so many
 
 
 def make_blocks(n_rows: int, count_type: type) -> Records:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .dataset import Floats, Ints
-from .descend import BLOCK, Codes, Trail, next_node, ride
+from .descend import BLOCK, Codes, Trail, enlist, next_node, ride
 from .intrinsics import either, stay_apart
 from .jit import helper, inlined, unsigned
-from .tree import LEAF, Records, Tree, children_of
+from .tree import Tree, children_of
 
 
 class Stops(NamedTuple):
@@ -55,13 +55,6 @@ def _divide(tree: Tree, stop: int, min_fraction: float, stops: Stops, n_stops: i
 
 
 @inlined
-def _enlist(nodes: Records, stops: Stops, stop: int, listed: Ints, n_listed: int) -> int:
-    """Append a stop to a list unless it is at a leaf; return the list's length."""
-    listed[unsigned(n_listed)] = stop
-    return n_listed + int(nodes[unsigned(stops.nodes[unsigned(stop)])].feature != LEAF)
-
-
-@inlined
 def _follow(
     tree: Tree,
     tests: Ints,
@@ -77,7 +70,7 @@ def _follow(
     for stop in range(n_stops):
         stops.rows[stop], stops.nodes[stop] = rows[stop], trail.at[unsigned(rows[stop])]
         stops.fractions[stop] = 1.0
-        n_stuck = _enlist(tree.nodes, stops, stop, stuck, n_stuck)
+        n_stuck = enlist(tree.nodes, stops.nodes, stop, stuck, n_stuck)
     while n_stuck:
         n_moving, n_old = 0, n_stops
         for i in range(n_stuck):
@@ -94,9 +87,9 @@ def _follow(
                 if child < 0:
                     continue
                 stops.nodes[stop] = child
-            n_moving = _enlist(tree.nodes, stops, stop, moving, n_moving)
+            n_moving = enlist(tree.nodes, stops.nodes, stop, moving, n_moving)
         for new in range(n_old, n_stops):
-            n_moving = _enlist(tree.nodes, stops, new, moving, n_moving)
+            n_moving = enlist(tree.nodes, stops.nodes, new, moving, n_moving)
         n_stuck = ride(
             tree.nodes, X, codes, moving[:n_moving], stops.rows, stops.nodes, trail.lanes[0]
         )

@@ -20,7 +20,7 @@ from .parallel import count_threads, run_tasks
 #: A task takes its rows through one tree after another. Many rows repay bringing a tree into the
 #: processor's cache, but a task holds scratch for each cell and cannot be cancelled.
 _MOST_CELLS, _MOST_DESCENTS = 1 << 21, 1 << 22
-_SAMPLED_CELLS = 4096  #: for the share of missing values
+_SAMPLED_ROWS = 256  #: for the share of missing values
 #: Not worth dealing into tasks: so many rows, or so many rows times nodes.
 _FEW_ROWS, _FEW_VISITS = 32, 1 << 22
 
@@ -67,7 +67,8 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
     def predict_coded(self, X: Floats, progress: Progress = no_progress) -> Floats:
         """Return the probabilities for rows that are already coded and checked."""
         out = np.empty((len(X), self.forest_.n_classes))
-        if len(X) <= _FEW_ROWS or len(X) * len(self.forest_.nodes) <= _FEW_VISITS:
+        is_light = X.size <= _MOST_CELLS and len(X) * len(self.forest_.nodes) <= _FEW_VISITS
+        if len(X) <= _FEW_ROWS or is_light:
             self._predict_rows(X, out, slice(None), progress)
             return out
         n_nodes = len(self.forest_.nodes) / self.forest_.n_trees
@@ -75,8 +76,7 @@ class ForestClassifier(ClassifierMixin, TableEstimator):
         n_workers = count_threads(getattr(self, "n_jobs", 1), steps)
         most = min(_MOST_CELLS / X.shape[1], _MOST_DESCENTS / self.forest_.n_trees)
         # Divided rows visit much of each tree.
-        missing = np.isnan(X[:: X.size // _SAMPLED_CELLS + 1])
-        most = max(1.0, most / n_nodes ** (np.count_nonzero(missing) / missing.size))
+        most = max(1.0, most / n_nodes ** np.isnan(X[:: len(X) // _SAMPLED_ROWS + 1]).mean())
         size = math.ceil(len(X) / n_workers / math.ceil(len(X) / n_workers / most))
         blocks = [slice(start, start + size) for start in range(0, len(X), size)]
         run_tasks(partial(self._predict_rows, X, out), blocks, n_workers, progress)

@@ -14,7 +14,6 @@ from Orange.data import (
     Storage,
     StringVariable,
     Table,
-    Variable,
 )
 
 from ..core.dataset import Floats, Longs, Progress, no_progress
@@ -35,8 +34,8 @@ class ForestModel(Versioned, Model):
     single unknown row in its place.
     """
 
-    #: The last variables that needed no conversion. Comparing thousands takes milliseconds.
-    _fitting_variables: tuple[Variable, ...] | None = None
+    #: The last domain that needed no conversion. Comparing a wide one takes milliseconds.
+    _matching_domain: Domain | None = None
 
     def __init__(self, estimator: Any, domain: Domain, original_domain: Domain | None = None):
         super().__init__(domain, original_domain)
@@ -91,14 +90,14 @@ class ForestModel(Versioned, Model):
         return winners(probabilities).astype(float), probabilities
 
     def data_to_model_domain(self, data: Table, progress_callback: Callable = no_progress) -> Table:
-        # Orange does not convert between equal domains, though they may code values differently.
-        if data.domain.variables is self._fitting_variables:
-            return data
         ours, theirs = self.domain, data.domain
+        if theirs is self._matching_domain:
+            return data
+        # Orange does not convert between equal domains, though they may code values differently.
         if same_coding(theirs.attributes, ours.attributes) and same_coding(
             theirs.class_vars, ours.class_vars
         ):
-            self._fitting_variables = theirs.variables
+            self._matching_domain = theirs
             return data
         with np.errstate(invalid="ignore"):  # Orange casts missing values to integers
             return convert_table(data, self.original_domain, self.domain)
