@@ -2,18 +2,22 @@
 
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import textwrap
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from Orange.data import ContinuousVariable, DiscreteVariable, Domain, Table
 from scipy import sparse
 
+from orangecontrib.rdt import core
 from orangecontrib.rdt.estimators import saving
-from orangecontrib.rdt.learners import CARTLearner, RandomDecisionTreeLearner
+from orangecontrib.rdt.learners import CARTLearner, RandomDecisionTreeLearner, ReductSearch
 from tests.learners.test_awkward_tables import HEART, KINDS
 from tests.tables import make_table
 
@@ -137,6 +141,37 @@ def test_a_second_process_fits_from_the_cache():
         print(len(_grow.stats.cache_misses))
     """)
     assert printed == f"{expected}\n0\n"
+
+
+def test_an_upgrade_never_runs_stale_compiled_code(tmp_path):
+    """numba watches only a kernel's own file, and the change here is in another."""
+    copy = tmp_path / "copied_core"
+    shutil.copytree(Path(core.__file__).parent, copy, ignore=shutil.ignore_patterns("__pycache__"))
+    script = f"""
+        import sys
+        import numpy as np
+        sys.path.insert(0, {str(tmp_path)!r})
+        from copied_core.vote import winners
+        print(winners(np.array([[0.2, 0.8]])))
+    """
+    assert run_script(script) == "[1]\n"
+    source = copy / "intrinsics.py"
+    choosing, ignoring = "select(*operands)", "select(operands[0], operands[2], operands[2])"
+    source.write_text(source.read_text().replace(choosing, ignoring))
+    assert run_script(script) == "[0]\n"
+
+
+def test_a_reduct_search_holds_less_than_a_bit_for_each_pair_of_rows():
+    X = np.random.default_rng(0).normal(size=(20_000, 6))
+    table, search = make_table(X, X[:, :3].sum(axis=1) > 0), ReductSearch.published(n_reducts=2)
+    search(table[:3000])  # compiling takes memory too
+    tracemalloc.start()
+    try:
+        search(table)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert X.nbytes < peak < len(X) ** 2 / 8
 
 
 def test_fitting_works_with_no_usable_cache_folder(tmp_path):
