@@ -114,6 +114,7 @@ def _varied(standard: TreeParameters, data: Dataset) -> list[tuple[TreeParameter
         many_values=MANY_VALUES,
         tests_missing=True,
         observed_thresholds=False,
+        coarse_cuts=data.X.shape[1] <= MAX_SCORED,
         skip_close_values=False,
         min_class_share=0.0,
         min_fraction=DIVIDE_ONCE,

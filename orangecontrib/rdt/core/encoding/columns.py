@@ -12,21 +12,25 @@ from numpy.typing import NDArray
 
 from ..dataset import Floats, Ints, Longs
 from ..jit import Record, Records, helper, inlined, record_type, unsigned
-from ..lowlevel.intrinsics import trailing_zeros
+from ..lowlevel.intrinsics import count_bits, trailing_zeros
 from .entries import rank_of, row_of
 
 #: J48 does not cut between values closer than this.
 J48_GAP = 1e-5
 #: A value's *reach* is how many ranks on the last value that close lies, or this if it is more.
 FAR_REACH = 255
+_DENSE = 4
 Reaches = NDArray[np.uint8]
 
 COLUMN = record_type(
     slot="i8",  # its row in `codes`, or in `positions` and `ordered`
-    n_codes="i8",  # if binned; a missing value has the next code
+    n_codes="i8",  # its distinct values; if binned, a missing value has the next code
+    n_bins="i8",  # the same in the tally; 0 if it has no cells there
+    first_cell="i8",
     first_level="i8",
     longest_reach="i8",  # 0 if it has no close values, and so no row in `reaches`
     binned="?",
+    is_coarse="?",  # whether a bin of the tally may hold several values
     averaged="?",  # whether its gain counts in C4.5's average
 )
 
@@ -41,6 +45,10 @@ class Columns(NamedTuple):
     positions: Ints  #: presorted columns x rows
     reaches: Reaches  #: presorted columns x ranks; no ranks unless close values are skipped
     terms: Floats  #: of the criterion, by whole count
+    cells: NDArray[np.uint16] = np.empty((0, 0), np.uint16)  #: rows x columns of the tally
+    edges: Longs = np.empty((0, 0), np.int64)  #: features x coarse bins: the first rank in each
+    n_cells: int = 0
+    min_tallied: int = 2**62  #: the size from which a node fills the tally
 
 
 class Gaps(NamedTuple):
@@ -48,13 +56,21 @@ class Gaps(NamedTuple):
 
     reaches: Reaches
     longest: int  #: no reach is longer; this spares most lookups
+    is_dense: bool  #: where many steps are short, looking all up costs less than jumping
+
+
+@inlined
+def gaps_of(columns: Columns, column: Record, n_rows: int, params: Record) -> Gaps:
+    longest = column.longest_reach * params.skip_close_values
+    is_dense = _DENSE * longest * n_rows > columns.ordered.shape[1]
+    return Gaps(columns.reaches[column.slot], longest, is_dense)
 
 
 @inlined
 def far_apart(lower: int, upper: int, gaps: Gaps, values: Floats) -> bool:
     """Tell whether a cut may lie between two entries of a presorted column."""
     step = rank_of(upper) - rank_of(lower)
-    if (step > gaps.longest) | (gaps.longest == 0):
+    if gaps.longest == 0 or (((step == 0) | (step > gaps.longest)) & (not gaps.is_dense)):
         return step > 0
     reach = gaps.reaches[unsigned(rank_of(lower))]
     if min(step, reach) == FAR_REACH:
@@ -76,25 +92,29 @@ def pick_entries(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, 
         for i in range(len(ordered)):
             out[i] = ordered[i]
         return
-    # A second level of marks lets a small node skip the words that are empty.
-    words = marks[(len(ordered) >> 6) + 1 :]
-    is_small = len(entries) < len(marks)
+    # Each row marks its position. A second level of marks lets a small node skip empty words.
+    n_words = (len(ordered) >> 6) + 1
+    is_small, groups, before = len(entries) < 4 * n_words, marks[2 * n_words :], marks[n_words:]
     for i in range(len(entries)):
         position = positions[row_of(entries[i])] & 0x7FFFFFFF
         marks[position >> 6] |= np.int64(1) << (position & 63)
         if is_small:
-            words[position >> 12] |= np.int64(1) << (position >> 6 & 63)
-    n_found = word = 0
-    while n_found < len(entries):
-        if is_small:
-            group = word >> 6
-            while not words[group]:
-                group += 1
-            word = (group << 6) + trailing_zeros(words[group])
-            words[group] &= words[group] - 1
+            groups[position >> 12] |= np.int64(1) << (position >> 6 & 63)
+    n_found = 0
+    for word in range(0 if is_small else n_words):
         bits, marks[word] = marks[word], 0
         while bits:
             out[np.uint64(n_found)] = ordered[np.uint64((word << 6) + trailing_zeros(bits))]
-            n_found += 1
-            bits &= bits - 1
-        word += 1
+            n_found, bits = n_found + 1, bits & (bits - 1)
+    if is_small:  # a row's place is the number of marks before its own, which takes no jumps
+        for group in range(len(groups)):
+            bits, groups[group] = groups[group], 0
+            while bits:
+                own, bits = np.uint64((group << 6) + trailing_zeros(bits)), bits & (bits - 1)
+                before[own], n_found = n_found, n_found + count_bits(marks[own])
+        for i in range(len(entries)):
+            position = positions[row_of(entries[i])] & 0x7FFFFFFF
+            lower = marks[position >> 6] & ~(np.int64(-1) << (position & 63))
+            out[np.uint64(before[position >> 6] + count_bits(lower))] = ordered[position]
+        for i in range(len(entries)):
+            marks[(positions[row_of(entries[i])] & 0x7FFFFFFF) >> 6] = 0

@@ -8,6 +8,7 @@ import numpy as np
 from ..dataset import Dataset, Floats, Ints
 from ..encoding.columns import Columns
 from ..encoding.ranking import rank_columns, transposed
+from ..encoding.tally import with_tally
 from ..jit import Record, helper, inlined, kernel
 from ..parameters import RANDOM, TOLERANCE
 from ..plan import Plan
@@ -45,6 +46,9 @@ def make_job(data: Dataset, plan: Plan, run: Runner, progress: Progress) -> Job:
     if plan.first().choice == RANDOM:
         return Job(data, transposed(data.X, run, progress), None, keeps_shares)
     columns = rank_columns(data, plan.first(), run, progress)
+    if not plan.variants["max_features"].all():
+        is_coarse = bool(plan.variants["coarse_cuts"].any())
+        columns = with_tally(data, columns, is_coarse, progress)
     return Job(data, None, columns, keeps_shares)
 
 

@@ -78,10 +78,10 @@ def _branch(tree: Tree, node: Record, value: float) -> int:
 
 
 @inlined
-def _place(items: Longs, index: int, n_right: int, spare: Longs, goes_right: int) -> int:
-    """Append an item to the start of `items`, or to `spare`; return the new `n_right`."""
+def _place(out: Longs, spare: Longs, index: int, n_right: int, entry: int, goes_right: int) -> int:
+    """Append the entry of that index to `out`, or to `spare`; return the new `n_right`."""
     # Writing to both sides and advancing one avoids a jump that cannot be predicted.
-    items[np.uint64(index - n_right)] = spare[np.uint64(n_right)] = items[np.uint64(index)]
+    out[np.uint64(index - n_right)] = spare[np.uint64(n_right)] = entry
     return n_right + goes_right
 
 
@@ -102,7 +102,7 @@ def _halve(rows: Rows, frame: Record, tree: Tree, node: Record) -> None:
     for i in range(size if frame.is_sorted else 0):
         rows.sides[row_of(entries[i])] = values[i] > threshold
     for i in range(size):
-        n_right = _place(entries, i, n_right, spare, int(values[i] > threshold))
+        n_right = _place(entries, spare, i, n_right, entries[i], int(values[i] > threshold))
     copy_items(spare, entries[size - n_right :])
     left, right = rows.branches[0], rows.branches[1]
     left.share = right.share = 0.0  # not known until the classes are counted
@@ -164,10 +164,16 @@ def distribute(items: Longs, out: Longs, rows: Rows, branches: Records) -> None:
     """Write entries of the rows just routed to `out`, branch by branch. It may start at `items`."""
     sides, spare, size, first = rows.sides, rows.spare, len(items), rows.branches[0].start
     if len(branches) == 2 and branches[1].end - first == size:
-        right_side, n_right = branches[1].number, 0
-        for i in range(size):
-            entry = out[np.uint64(i - n_right)] = spare[np.uint64(n_right)] = items[i]
-            n_right += sides[row_of(entry)] == right_side
+        right, n_right, done = branches[1].number, 0, size & -4
+        for quarter in range(size >> 2):  # reading ahead of the writes takes a third less
+            i = 4 * quarter
+            four = items[i], items[i + 1], items[i + 2], items[i + 3]
+            own = sides[row_of(four[0])], sides[row_of(four[1])], sides[row_of(four[2])], sides[row_of(four[3])]
+            for j in range(4):
+                n_right = _place(out, spare, i + j, n_right, four[j], int(own[j] == right))
+        for i in range(done, size):
+            entry = items[np.uint64(i)]
+            n_right = _place(out, spare, i, n_right, entry, int(sides[row_of(entry)] == right))
         copy_items(spare, out[size - n_right : size])
         return
     copy_items(items, spare[:size])

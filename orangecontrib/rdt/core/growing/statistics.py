@@ -44,16 +44,25 @@ def weight_in(label: int, entry: int, weights: Floats | None) -> float:
 
 
 @inlined
-def count_row(counts: Records, first: int, entry: int, sign: int, weights: Floats | None) -> None:
-    """Add a row to the class histogram that starts at `counts[first]`, or take it off."""
+def amounts_of(entry: int, sign: int, weights: Floats | None) -> tuple[int, float, float]:
+    """Return a row's class, what it adds to that in a search, and what to the next class."""
     if weights is None:
-        counts[np.uint64(first + class_of(entry))] += sign
-    elif weights.ndim == 2:
+        return class_of(entry), sign, 0
+    if weights.ndim == 2:
         weight, part = weights[row_of(entry), 0], weights[row_of(entry), 1]
-        counts[np.uint64(first)] += sign * part
-        counts[np.uint64(first + 1)] += sign * (weight - part)
-    else:
-        counts[np.uint64(first + class_of(entry))] += sign * weights[row_of(entry)]
+        return 0, sign * part, sign * (weight - part)
+    return class_of(entry), sign * weights[row_of(entry)], 0.0
+
+
+@inlined
+def add_row(
+    counts: Records, first: int, amounts: tuple[int, float, float], weights: Floats | None
+) -> None:
+    """Add a row's amounts to the class histogram that starts at `counts[first]`."""
+    counts[np.uint64(first + amounts[0])] += amounts[1]
+    if weights is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)
+        if weights.ndim == 2:
+            counts[np.uint64(first + 1)] += amounts[2]
 
 
 @inlined

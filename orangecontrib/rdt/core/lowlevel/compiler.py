@@ -11,6 +11,7 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba import njit, types
 from numba.core import codegen, compiler
+from numba.extending import models, register_model
 
 #: These serve closures, `with`, literals and array expressions, none of which these functions use.
 _IDLE_PASSES = {
@@ -36,6 +37,11 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         machine = llvm.Target.from_triple(module.triple).create_target_machine()
         passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
 
+    def _optimize_final_module(self) -> None:
+        """Optimise once. numba does it twice, to drop reference counts that are not there."""
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
 
 class _HelperLibrary(_KernelLibrary):
     """numba would optimise and emit a helper, and then again within each caller above it."""
@@ -50,6 +56,25 @@ class _HelperLibrary(_KernelLibrary):
         for function in library.get_defined_functions():
             function.linkage = "available_externally"  # LLVM emits no code for these
         library._finalize_final_module()
+
+
+@register_model(types.NamedTuple)
+def _tuple_model(manager: Any, kind: Any) -> Any:
+    """Only the engine's own tuples are passed differently."""
+    is_ours = kind.instance_class.__module__.startswith("orangecontrib.rdt.")
+    return (_WholeTuple if is_ours else models.TupleModel)(manager, kind)
+
+
+class _WholeTuple(models.TupleModel):
+    """A tuple as one argument. numba would write code to pass each field of each array in it."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
 
 
 class _Remembering:

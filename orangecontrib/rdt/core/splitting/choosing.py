@@ -175,7 +175,7 @@ def _set_subset(
         frame.is_sorted,
     )
     search.draws[0], frame.n_dead = choice.feature, 0
-    score_features(search, space, frame, search.draws[:1], 0, data, params, space.rows.weights)
+    score_features(search, space, frame, search.draws[:1], 1, data, params, space.rows.weights)
     frame.n_dead, frame.is_sorted = n_dead, was_sorted
     # The side with fewer values is listed, so that a new value goes with the many.
     ordered, n_first = search.weighted.present[: choice.high], choice.low

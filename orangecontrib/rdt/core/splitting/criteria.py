@@ -48,24 +48,27 @@ def purity(
 
 
 @inlined
-def two_class_purity(
+def two_class_gain(
     left: tuple[float, float],
-    right: tuple[float, float],
+    both: tuple[float, float],
+    before: float,
     terms: Floats,
     criterion: int,
     weights: Floats | None,
 ) -> float:
-    """Return the purity of two sides, each given by the weight of the first class and of both."""
-    (a, on_left), (c, on_right) = left, right
-    b, d = on_left - a, on_right - c
-    if weights is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)
-        if criterion == ENTROPY:
-            by_left, by_right = 1 / max(on_left, 1e-300), 1 / max(on_right, 1e-300)
-            shares = a * by_left, b * by_left, c * by_right, d * by_right
-            return float(sum_of_logs((a, b, c, d), shares))
-    left_terms = term(a, terms, criterion, weights) + term(b, terms, criterion, weights)
-    right_terms = term(c, terms, criterion, weights) + term(d, terms, criterion, weights)
-    return split_purity((left_terms, right_terms), on_left, on_right, terms, criterion, weights)
+    """Return the purity that a cut adds to `before`. A pair is the first class's weight, and all."""
+    (a, on_left), (first, weight) = left, both
+    b, c, on_right = on_left - a, first - a, weight - on_left
+    if criterion != ENTROPY:
+        excess = a * weight - first * on_left
+        return 2.0 * excess * excess / (max(1.0 * on_right, 1e-15 * weight) * max(1.0 * on_left, 1e-15 * weight) * weight)
+    if weights is None:
+        sums = add_terms((0.0, 0.0), a, c, terms, criterion, weights)
+        sums = add_terms(sums, b, on_right - c, terms, criterion, weights)
+        return split_purity(sums, on_left, on_right, terms, criterion, weights) - before
+    by_left, by_right = 1 / max(on_left, 1e-300), 1 / max(on_right, 1e-15 * weight)
+    shares = a * by_left, b * by_left, c * by_right, (on_right - c) * by_right
+    return float(sum_of_logs((a, b, c, on_right - c), shares)) - before
 
 
 @inlined

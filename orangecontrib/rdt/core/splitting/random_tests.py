@@ -11,7 +11,7 @@ from ..jit import Record, inlined
 from ..lowlevel.hashing import uniform
 from ..lowlevel.intrinsics import either
 from ..trees.tree import EQUALS, MULTIWAY
-from .search import retire
+from .scanning import retire
 from .tests import RANDOM_DIGITS, kind_for, point_between, set_test, tidy
 
 #: After so many relevant features that do not vary in the node, the draws are even.

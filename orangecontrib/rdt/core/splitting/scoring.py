@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dataset import Floats, Longs
 from ..encoding.entries import MAX_CLASSES
-from ..jit import Record, Records, inlined, record_type
+from ..jit import Record, Records, helper, inlined, record_type
 from ..parameters import ENTROPY, TOLERANCE
 from .criteria import purity, term
 
@@ -24,24 +24,36 @@ class Histograms(NamedTuple):
     """Class counts: integers in unweighted nodes, floats in weighted ones."""
 
     left: Records  #: by class
-    right: Records
-    known: Records  #: `right` at the start of a scan, if any value is missing
-    cells: Records  #: for each column of a group, codes x classes, flattened; 0 between uses
+    known: Records  #: by class, the node's rows less those that lack the column's value
+    cells: Records  #: of one column, codes x classes, flattened; 0 between uses
+    tally: Records  #: the same of many columns
     present: Longs  #: the codes found in the node
     keys: Floats  #: to order them by
-    blocks: Records  #: of a presorted column
+    cuts: Records
 
 
 class Node(NamedTuple):
     """What a scan needs to know of its node."""
 
     counts: Records
+    is_two: bool  #: whether it has two classes
     weight: float
     weight_term: float
-    term_sum: float  #: over its classes
+    lead: float  #: the purity by which a cut must beat an earlier one
     terms: Floats
     criterion: int
     sizes: Floats  #: by class, the rows that a unit of weight stands for
+
+
+class Known(NamedTuple):
+    """The rows of a node whose value is known in a column. Only they count in a test's gain."""
+
+    weight: float
+    first: float  #: the weight of the first class
+    size: float
+    min_side: float  #: the size that each side of a threshold must have
+    term_sum: float  #: over the classes
+    purity: float
 
 
 @inlined
@@ -51,23 +63,21 @@ def label_of(node: Node, index: int) -> int:
 
 
 @inlined
-def start_scan(node: Node, histograms: Histograms) -> None:
+def know_all(node: Node, histograms: Histograms) -> None:
     for i in range(len(node.counts)):
-        histograms.left[label_of(node, i)] = 0
-        histograms.right[label_of(node, i)] = node.counts[i].amount
+        histograms.known[label_of(node, i)] = node.counts[i].amount
 
 
 @inlined
 def describe(
-    counts: Records, terms: Floats, criterion: int, sizes: Floats, weights: Floats | None
+    counts: Records, terms: Floats, sizes: Floats, params: Record, weights: Floats | None
 ) -> Node:
     """Work out once what all of a node's scans need."""
-    weight = term_sum = 0.0
+    weight = 0.0
     for i in range(len(counts)):
         weight += counts[i].amount
-        term_sum += term(counts[i].amount, terms, criterion, weights)
-    weight_term = term(weight, terms, criterion, weights)
-    return Node(counts, weight, weight_term, term_sum, terms, criterion, sizes)
+    own, lead = term(weight, terms, params.criterion, weights), params.gain_tolerance * weight
+    return Node(counts, len(counts) == 2, weight, own, lead, terms, params.criterion, sizes)
 
 
 @inlined
@@ -78,23 +88,18 @@ def size_of(weight: float, label: int, node: Node, weights: Floats | None) -> fl
     return float(weight * node.sizes[label])
 
 
-@inlined
-def known_rows(
-    node: Node, histograms: Histograms, complete: bool, weights: Floats | None
-) -> tuple[float, float, float, float]:
-    """Return the weight, the size, the sum of terms and the purity of the rows on the right."""
-    weight = size = histograms.left[label_of(node, 0)]  # a 0 of the right type
-    term_sum = node.term_sum if complete else 0.0
+@helper
+def known_rows(node: Node, counts: Records, params: Record, weights: Floats | None) -> Known:
+    """Describe the rows that have these counts by class."""
+    first, term_sum = counts[label_of(node, 0)], 0.0
+    weight = size = first - first  # a 0 of the right type
     for i in range(len(node.counts)):
-        count = histograms.right[label_of(node, i)]
+        count = counts[label_of(node, i)]
         weight += count
         size += size_of(count, label_of(node, i), node, weights)
-        if not complete:
-            histograms.known[label_of(node, i)] = count
-            term_sum += term(count, node.terms, node.criterion, weights)
-    if complete and node.criterion == ENTROPY:
-        return weight, size, term_sum, term_sum - node.weight_term
-    return weight, size, term_sum, purity(term_sum, weight, node.terms, node.criterion, weights)
+        term_sum += term(count, node.terms, node.criterion, weights)
+    own = purity(term_sum, weight, node.terms, node.criterion, weights)
+    return Known(weight, first, size, min_side_for(params, size, len(counts)), term_sum, own)
 
 
 @inlined
@@ -106,13 +111,6 @@ def min_side_for(params: Record, known: float, n_classes: int) -> float:
     if wanted <= params.min_leaf + TOLERANCE:
         return params.min_leaf - TOLERANCE
     return min(wanted, MAX_MIN_SIDE) - TOLERANCE
-
-
-@inlined
-def first_to_beat(node: Node, before: float, params: Record) -> tuple[float, float]:
-    """Return the purity that the first cut must exceed, and the lead that a later one needs."""
-    lead = params.gain_tolerance * node.weight
-    return -np.inf if params.allow_zero_gain else before + lead, lead
 
 
 @inlined
@@ -131,12 +129,11 @@ def set_cut(
     gained: float,
     known: float,
     left: float,
-    n_cuts: int,
     params: Record,
     weights: Floats | None,
 ) -> None:
-    """Score the best cut; `n_cuts` is the number that MDL charges for."""
-    gain = (gained - (np.log2(n_cuts) if n_cuts > 1 else 0.0)) / node.weight
+    """Score a two-way test."""
+    gain = gained / node.weight
     if not (params.allow_zero_gain or gain >= params.gain_tolerance):
         return
     score.gain = score.ratio = gain
@@ -146,34 +143,32 @@ def set_cut(
         set_ratio(score, node, known, sides, weights)
 
 
-@inlined
+@helper
 def try_is_missing(
-    node: Node, histograms: Histograms, params: Record, score: Record, weights: Floats | None
+    node: Node,
+    whole: Known,
+    known: Known,
+    histograms: Histograms,
+    params: Record,
+    score: Record,
+    weights: Floats | None,
 ) -> None:
     """After a scan, take the test for the value being missing if it gains more."""
-    terms, criterion = node.terms, node.criterion
-    known = known_terms = missing_terms = known_size = missing_size = 0.0
     for i in range(len(node.counts)):
         label = label_of(node, i)
-        count = histograms.known[label]
-        known += count
-        known_size += size_of(count, label, node, weights)
-        missing_size += size_of(node.counts[i].amount - count, label, node, weights)
-        known_terms += term(count, terms, criterion, weights)
-        missing_terms += term(node.counts[i].amount - count, terms, criterion, weights)
-    gained = purity(known_terms, known, terms, criterion, weights)
-    gained += purity(missing_terms, node.weight - known, terms, criterion, weights)
-    gained -= purity(node.term_sum, node.weight, terms, criterion, weights)
-    is_large = min(known_size, missing_size) >= params.min_leaf - TOLERANCE
+        histograms.left[label] = node.counts[i].amount - histograms.known[label]
+    missing = known_rows(node, histograms.left, params, weights)
+    gained = known.purity + missing.purity - whole.purity
+    is_large = min(known.size, missing.size) >= params.min_leaf - TOLERANCE
     if is_large and gained > max(score.gain, params.gain_tolerance) * node.weight:
         score.low = IS_MISSING
-        set_cut(score, node, gained, node.weight, known, 0, params, weights)
+        set_cut(score, node, gained, node.weight, known.weight, params, weights)
 
 
 @inlined
-def charge_for_chance(score: Record, node: Node, n_values: int) -> None:
+def charge_for_chance(score: Record, node: Node, term_sum: float, n_values: int) -> None:
     """Lower a gain by what parting the node at random into so many groups would gain."""
-    impurity = (node.weight_term - node.term_sum) / node.weight
+    impurity = (node.weight_term - term_sum) / node.weight
     impurity /= 1.0 if node.criterion == ENTROPY else node.weight
     gain = score.gain - impurity * (n_values - 1) / max(node.weight - 1, 1.0)
     score.ratio *= gain / score.gain

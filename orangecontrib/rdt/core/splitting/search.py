@@ -2,8 +2,6 @@
 
 Members of an ensemble see the same rows, so they often arrive at the same node. The *memo* finds
 a node's short list of tests by a 64-bit hash of its rows, whichever path led there.
-
-`features[:n_dead]` cannot split a node or any below it. A subtree reorders only the rest.
 """
 
 from typing import NamedTuple
@@ -11,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dataset import Dataset, Floats, Ints, Longs
-from ..encoding.columns import Columns, Gaps, pick_entries
+from ..encoding.columns import Columns
 from ..encoding.entries import row_of
+from ..encoding.tally import COARSE_BINS
 from ..growing.partition import distribute
 from ..growing.statistics import as_two_classes
 from ..growing.workspace import Rows, Workspace
@@ -20,10 +19,9 @@ from ..jit import Record, Records, bits_of, helper, inlined, record_type
 from ..lowlevel.hashing import scramble, uniform
 from ..parameters import TreeParameters
 from ..trees.tree import COUNT, THRESHOLD, counts_of
-from .binned import GROUP, count_group, find_group, is_dense, scan_binned
-from .presorted import make_blocks, scan_sorted
-from .scoring import INVALID, SCORE, Histograms, charge_for_chance, describe, try_is_missing
-from .tests import kind_for
+from .cuts import CUT
+from .scanning import scan_features
+from .scoring import INVALID, SCORE, Histograms
 
 #: A test, as in `SCORE`, and the chance of taking it or an earlier one, up to a factor.
 CHOICE = record_type(feature="i4", low="i4", high="i4", chance="f4")
@@ -43,7 +41,6 @@ class Search(NamedTuple):
     weights: Floats  #: by row, in the node at work
     two_counts: Records  #: of that node, if the target is numeric
     sizes: Floats  #: as in `Node`
-    slots: Longs  #: of a group of binned columns
     unweighted: Histograms
     weighted: Histograms
     scores: Records  #: by feature
@@ -58,24 +55,25 @@ def make_search(
 ) -> Search:
     """Return scratch for growing `n_trees` trees in turn, beside so many searches in all."""
     n_rows, n_features = data.X.shape
-    n_codes = int(columns.info["n_codes"].max()) + 1
+    info = columns.info
+    n_codes = max(COARSE_BINS, int((info["n_codes"] * info["binned"]).max())) + 1
     is_numeric = len(data.targets) > 0
     sizes = (
         1 / data.class_weights if len(data.class_weights) else np.ones(data.n_classes + is_numeric)
     )
     # Zero bits are zero in both types, and a node uses only one.
-    present, cells = np.empty(n_codes, np.int64), np.zeros((GROUP, n_codes * len(sizes)), np.int64)
+    present, cells = np.empty(n_codes, np.int64), np.zeros((n_codes + 2, len(sizes)), np.int64)
     unweighted, weighted = (
-        Histograms._make(
-            [
-                *np.zeros((3, len(sizes)), dtype),
-                cells.view(dtype),
-                present,
-                np.empty(n_codes),
-                make_blocks(n_rows, dtype),
-            ]
+        Histograms(
+            cells[0].view(kind),
+            cells[1].view(kind),
+            cells[2:].ravel().view(kind),
+            np.empty(columns.n_cells, kind),
+            present,
+            np.empty(n_codes),
+            np.empty(n_rows, cut),
         )
-        for dtype in (np.int64, np.float64)
+        for kind, cut in CUT.items()
     )
     width = max(1, params.n_candidates)
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if params.n_candidates else 0
@@ -86,11 +84,10 @@ def make_search(
     return Search(
         columns,
         np.empty((n_sorted, int(share * n_rows)), np.int64),
-        np.zeros((n_rows >> 6) + (n_rows >> 12) + 2, np.int64),
+        np.zeros(2 * (n_rows >> 6) + (n_rows >> 12) + 3, np.int64),
         np.empty((n_rows, 2) if is_numeric else n_rows),
         np.empty(2, COUNT),
         sizes,
-        np.empty(GROUP, np.int64),
         unweighted,
         weighted,
         np.empty(n_features, SCORE),
@@ -117,98 +114,6 @@ def hash_rows(rows: Rows, frame: Record) -> int:
 
 
 @inlined
-def retire(features: Ints, frame: Record, index: int) -> None:
-    """Mark `features[index]` as dead."""
-    features[index], features[frame.n_dead] = features[frame.n_dead], features[index]
-    frame.n_dead += 1
-
-
-class _Scratch(NamedTuple):
-    """The parts of a `Search` that scans use. Passing all of it would cost a tenth more."""
-
-    columns: Columns
-    lists: Longs
-    marks: Longs
-    spare: Longs
-    sizes: Floats
-    slots: Longs
-    scores: Records
-
-
-@helper
-def _scan_features(
-    task: tuple[_Scratch, Longs, Record, Ints, int, Record, Floats, Ints, Record],
-    counts: Records,
-    histograms: Histograms,
-    weights: Floats | None,
-) -> None:
-    scratch, entries, frame, features, n_wanted, cursor, X, n_declared, params = task
-    columns, lists, marks, spare, sizes, slots, scores = scratch
-    node = describe(counts, columns.terms, params.criterion, sizes, weights)
-    is_listed = (frame.listed_at + len(entries) <= lists.shape[1]) & (n_wanted == 0)
-    is_sorted, member, n_valid = frame.is_sorted & is_listed, GROUP, 0
-    for index in range(frame.n_dead, len(features)):
-        if n_wanted:
-            drawn = index + int(uniform(cursor) * (len(features) - index))
-            features[index], features[drawn] = features[drawn], features[index]
-        feature = features[index]
-        column, score = columns.info[feature], scores[feature]
-        kind, slot = kind_for(n_declared[feature], params), column.slot
-        if column.binned:
-            is_counted = is_dense(column, len(entries), node) & (n_wanted == 0)
-            if is_counted and member == GROUP:
-                is_counted = find_group(features[index:], columns.info, len(entries), node, slots)
-                if is_counted:
-                    count_group(
-                        entries, columns.codes, slots, histograms.cells, len(sizes), weights
-                    )
-                    member = 0
-            # The first cells are free again as soon as their own column is scanned.
-            cells, member = histograms.cells[member * is_counted], member + is_counted
-            uncounted, codes = entries[: 0 if is_counted else len(entries)], columns.codes[slot]
-            n_values, complete = scan_binned(
-                uncounted,
-                codes,
-                column.n_codes,
-                kind,
-                cells,
-                node,
-                histograms,
-                params,
-                score,
-                weights,
-            )
-        else:
-            ordered = lists[slot][frame.listed_at :] if is_listed else spare
-            if not is_sorted:
-                pick_entries(
-                    entries, columns.ordered[slot], columns.positions[slot], marks, ordered
-                )
-            gaps = Gaps(columns.reaches[slot], column.longest_reach * params.skip_close_values)
-            n_values, complete = scan_sorted(
-                ordered[: len(entries)],
-                gaps,
-                X[:, feature],
-                node,
-                histograms,
-                params,
-                score,
-                weights,
-            )
-        if params.tests_missing and not complete and n_values and kind == THRESHOLD:
-            try_is_missing(node, histograms, params, score, weights)
-            n_values += 1
-        if params.chance_correction and n_declared[feature] >= params.many_values:
-            charge_for_chance(score, node, n_values)
-        if n_values < 2:
-            retire(features, frame, index)
-        n_valid += score.gain != INVALID and (params.allow_zero_gain or score.gain > 0)
-        if n_valid == n_wanted > 0:
-            break
-    frame.is_sorted = is_listed
-
-
-@inlined
 def score_features(
     search: Search,
     space: Workspace,
@@ -228,25 +133,17 @@ def score_features(
     rows, counts = space.rows, counts_of(space.tree, space.tree.nodes[frame.node])
     entries, cursor = rows.entries[frame.start : frame.end], space.cursor[0]
     fractions = rows.fractions[frame.start : frame.end if frame.has_fractions else 0]
-    scratch = _Scratch(
-        search.columns,
-        search.lists,
-        search.marks,
-        rows.spare,
-        search.sizes,
-        search.slots,
-        search.scores,
-    )
+    scratch = search.columns, search.lists, search.marks, rows.spare, search.sizes, search.scores
     task = scratch, entries, frame, features, n_wanted, cursor, data.X, data.n_values, params
     if given.ndim == 2:
         as_two_classes(entries, fractions, given, search.weights, search.two_counts)
-        _scan_features(task, search.two_counts, search.weighted, search.weights)
+        scan_features(task, search.two_counts, search.weighted, search.weights)
     elif frame.is_weighted:
         for i in range(len(fractions)):
             search.weights[row_of(entries[i])] = fractions[i] * given[row_of(entries[i])]
-        _scan_features(task, counts, search.weighted, search.weights if len(fractions) else given)
+        scan_features(task, counts, search.weighted, search.weights if len(fractions) else given)
     else:
-        _scan_features(task, counts, search.unweighted, None)
+        scan_features(task, counts, search.unweighted, None)
 
 
 @inlined
