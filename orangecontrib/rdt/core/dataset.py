@@ -1,5 +1,6 @@
 """Training data as every method receives it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+
+_LEAST_SHARE = 1e-10
 
 
 class Dataset(NamedTuple):
@@ -23,11 +26,20 @@ class Dataset(NamedTuple):
     has_missing: bool
     offset: float = 0.0  #: what was taken off the targets
     weight_scale: float = 1.0  #: what the weights as given were multiplied by
+    sums_exactly: bool = False  #: whether counts of whole rows add and subtract without rounding
 
     @property
     def n_labels(self) -> int:
         """The number of counts that a node may have."""
         return 3 if len(self.targets) else self.n_classes
+
+    def for_exact_sums(self) -> "Dataset":
+        """Round the weights to the last digit of their total, unless the least would suffer."""
+        total = float(self.weights.sum())
+        if len(self.targets) or self.weights.min() < _LEAST_SHARE * total:
+            return self
+        large = 2.0 ** math.frexp(total)[1]
+        return self._replace(weights=self.weights + large - large, sums_exactly=True)
 
     def take(self, rows: NDArray[np.integer] | NDArray[np.bool_]) -> "Dataset":
         """Return the given rows."""

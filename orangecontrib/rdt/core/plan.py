@@ -27,9 +27,9 @@ class Plan(NamedTuple):
         own = {name: getattr(self, name)[trees] for name in ("variants_of", "seeds", "allowed")}
         return self._replace(**own)
 
-    def first(self) -> TreeParameters:
-        """Return the first variant, for what all have in common."""
-        return TreeParameters._make(self.variants.item(0))
+    def variant(self, index: int = 0) -> TreeParameters:
+        """Return a variant; by default the first, for what all have in common."""
+        return TreeParameters._make(self.variants.item(index))
 
 
 def make_plan(variants: Sequence[TreeParameters], seeds: Longs) -> Plan:

@@ -1,6 +1,7 @@
 """Growing the trees of one fit on several workers, within the memory that is free."""
 
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,7 @@ _MIN_ROWS_A_WEIGHT, _MAX_MIN_ROWS = 1 / 64, 2.0
 
 def min_rows_for(data: Dataset) -> float:
     """Return `min_rows` for scored trees: large weights must not let fractions split for ever."""
-    return min(_MAX_MIN_ROWS, _MIN_ROWS_A_WEIGHT * float(data.weights.mean()))
+    return min(_MAX_MIN_ROWS, _MIN_ROWS_A_WEIGHT * float(data.weights.sum()) / len(data.y))
 
 
 def min_fraction_for_new_rows(data: Dataset) -> float:
@@ -51,7 +52,7 @@ def random_shares(seeds: Longs, n_features: int, mean: float) -> NDArray[np.bool
 def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progress) -> Forest:
     """Return the planned trees, the same ones whatever `n_jobs` is."""
     n_trees, (n_rows, n_features) = len(plan.seeds), data.X.shape
-    is_scored = plan.first().choice != RANDOM
+    is_scored = plan.variant().choice != RANDOM
     steps = n_trees * n_rows * (10 * n_features if is_scored else 25)
     n_workers = min(n_trees, count_workers(n_jobs, steps))
     check_memory(
@@ -61,7 +62,7 @@ def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progres
     )
     # One batch a worker: the trees of a batch share their split searches.
     ends = [n_trees * i // n_workers for i in range(n_workers + 1)]
-    plans = [plan.part(slice(start, end)) for start, end in zip(ends, ends[1:], strict=False)]
+    plans = [plan.part(slice(*pair)) for pair in pairwise(ends)] if n_workers > 1 else [plan]
     try:
         run = thread_runner(n_workers, data.X.size)
         grow = partial(_grow, make_job(data, plan, run, portion(progress, 0, _PREPARED)), n_workers)
@@ -75,13 +76,13 @@ def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progres
 
 
 def _scratch_bytes(data: Dataset, is_scored: bool, n_workers: int) -> int:
-    for_rows = 250 * len(data.y)  # and for the nodes of the tree at work
+    for_rows = 280 * len(data.y)  # and for the nodes of the tree at work
     if not is_scored:
         return data.X.nbytes + n_workers * for_rows
-    sorted_cells = len(data.y) * int((data.n_values == 0).sum())
+    sorted_cells = len(data.y) * (len(data.n_values) - np.count_nonzero(data.n_values))
     for_counting = 8 * int(data.n_values.max()) * data.n_classes
     for_sorting = (13 + 10) * sorted_cells  # ranks, and the lists of all workers
-    return 2 * data.X.size + for_sorting + n_workers * (for_rows + for_counting)
+    return 4 * data.X.size + for_sorting + n_workers * (for_rows + for_counting)
 
 
 def _grow(job: Job, n_workers: int, plan: Plan, progress: Progress) -> Forest:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.rdt.core.dataset import Dataset, read_only
-from orangecontrib.rdt.core.encoding.columns import FAR_REACH, J48_GAP
+from orangecontrib.rdt.core.encoding.columns import FAR_REACH, J48_GAP, position_of
 from orangecontrib.rdt.core.encoding.entries import MISSING_RANK, rank_of, row_of
 from orangecontrib.rdt.core.encoding.ranking import rank_columns
 from orangecontrib.rdt.core.parameters import TreeParameters
@@ -49,7 +49,7 @@ def test_packed_values_sort_exactly(name):
     [entries], [positions] = columns.ordered, columns.positions
     rows, in_order = plain(row_of)(entries), np.sort(x)
     np.testing.assert_array_equal(x[rows], in_order)
-    np.testing.assert_array_equal(positions[rows], np.arange(N_ROWS))
+    assert [plain(position_of)(positions, row) for row in rows] == list(range(N_ROWS))
     ranks = np.where(np.isnan(in_order), MISSING_RANK, np.searchsorted(in_order, in_order))
     np.testing.assert_array_equal(plain(rank_of)(entries), ranks)
 

@@ -13,13 +13,15 @@ from numpy.typing import NDArray
 from ..dataset import Floats, Ints, Longs
 from ..jit import Record, Records, helper, inlined, record_type, unsigned
 from ..lowlevel.intrinsics import count_bits, trailing_zeros
-from .entries import rank_of, row_of
+from .entries import MAX_ROWS, RANK_SHIFT, ROW_BITS, rank_of, row_of
 
 #: J48 does not cut between values closer than this.
 J48_GAP = 1e-5
 #: A value's *reach* is how many ranks on the last value that close lies, or this if it is more.
 FAR_REACH = 255
 _DENSE = 4
+#: The high bits of a position count the equal values before it, up to so many.
+MANY_TIED = 63
 Reaches = NDArray[np.uint8]
 
 COLUMN = record_type(
@@ -85,6 +87,20 @@ def value_at(columns: Columns, column: Record, values: Floats, rank: int) -> flo
     return float(values[row_of(columns.ordered[column.slot, rank])]) + 0.0  # never -0.0
 
 
+@inlined
+def position_of(positions: Ints, row: int) -> int:
+    return int(positions[row] & (MAX_ROWS - 1))
+
+
+@inlined
+def _entry_at(ordered: Longs, positions: Ints, entry: int) -> int:
+    """Return a row's entry in a presorted column, which is seldom in the cache."""
+    position, n_tied = position_of(positions, row_of(entry)), positions[row_of(entry)] >> ROW_BITS
+    return int(
+        entry | (position - n_tied) << RANK_SHIFT if n_tied < MANY_TIED else ordered[position]
+    )
+
+
 @helper
 def pick_entries(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, out: Longs) -> None:
     """Pick a node's entries out of a presorted column."""
@@ -96,7 +112,7 @@ def pick_entries(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, 
     n_words = (len(ordered) >> 6) + 1
     is_small, groups, before = len(entries) < 4 * n_words, marks[2 * n_words :], marks[n_words:]
     for i in range(len(entries)):
-        position = positions[row_of(entries[i])] & 0x7FFFFFFF
+        position = position_of(positions, row_of(entries[i]))
         marks[position >> 6] |= np.int64(1) << (position & 63)
         if is_small:
             groups[position >> 12] |= np.int64(1) << (position >> 6 & 63)
@@ -113,8 +129,10 @@ def pick_entries(entries: Longs, ordered: Longs, positions: Ints, marks: Longs, 
                 own, bits = np.uint64((group << 6) + trailing_zeros(bits)), bits & (bits - 1)
                 before[own], n_found = n_found, n_found + count_bits(marks[own])
         for i in range(len(entries)):
-            position = positions[row_of(entries[i])] & 0x7FFFFFFF
+            position = position_of(positions, row_of(entries[i]))
             lower = marks[position >> 6] & ~(np.int64(-1) << (position & 63))
-            out[np.uint64(before[position >> 6] + count_bits(lower))] = ordered[position]
+            out[np.uint64(before[position >> 6] + count_bits(lower))] = _entry_at(
+                ordered, positions, entries[i]
+            )
         for i in range(len(entries)):
-            marks[(positions[row_of(entries[i])] & 0x7FFFFFFF) >> 6] = 0
+            marks[(position_of(positions, row_of(entries[i]))) >> 6] = 0

@@ -10,8 +10,8 @@ from ..dataset import Floats, Ints, Longs
 from ..jit import bits_of, float_of, helper, inlined, kernel, unsigned
 from ..lowlevel.intrinsics import either
 from ..lowlevel.shell_sort import shell_sort
-from .columns import FAR_REACH, J48_GAP, Columns, Reaches
-from .entries import CLASS_BITS, MISSING_RANK, RANK_SHIFT
+from .columns import FAR_REACH, J48_GAP, MANY_TIED, Columns, Reaches
+from .entries import CLASS_BITS, MISSING_RANK, RANK_SHIFT, ROW_BITS
 
 #: J48's gap would hide a column that spans less than this, or has most of its values that close,
 #: so such a column is cut between any two values.
@@ -94,7 +94,9 @@ def rank_packed(
             is_new = (value > previous) & is_known
             rank = either(is_known, either(is_new, position, rank), MISSING_RANK)
             ordered[position] = (rank << RANK_SHIFT) | (np.int64(row) << CLASS_BITS) | y[row]
-            positions[row] = position
+            positions[row] = (
+                position | either(is_known, min(position - rank, MANY_TIED), MANY_TIED) << ROW_BITS
+            )
             values[unsigned(n_distinct)], ranks[unsigned(n_distinct)] = value, position
             n_distinct += is_new
             n_close += is_new & (value <= previous + J48_GAP)

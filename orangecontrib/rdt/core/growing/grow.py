@@ -1,6 +1,7 @@
 """The one growth loop."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..jit import Record, helper, inlined, kernel
 from ..parameters import RANDOM, TOLERANCE
 from ..plan import Plan
 from ..progress import Progress, Runner
-from ..pruning.error_based import collapse, prune_by_errors
+from ..pruning.error_based import Pruning, collapse, prune_by_errors
 from ..splitting.choosing import choose_scored
 from ..splitting.criteria import impurity
 from ..splitting.random_tests import Features, choose_at_random
@@ -28,6 +29,7 @@ from .workspace import Store, Workspace, pop, store_tree
 
 #: Pruning keeps the rows of every node on a path. Room that is never touched costs nothing.
 _PRUNING_COPIES = 6
+_FEW_CELLS = 5000  #: binned ones in all trees, which do not repay a tally
 
 
 class Job(NamedTuple):
@@ -43,11 +45,12 @@ def make_job(data: Dataset, plan: Plan, run: Runner, progress: Progress) -> Job:
     """Do the work that is needed once however many trees are grown."""
     # Fractions that follow the heaviest branch make its weight differ from its share.
     keeps_shares = data.has_missing and bool(plan.variants["min_fraction"].any())
-    if plan.first().choice == RANDOM:
+    data, first = data.for_exact_sums(), plan.variant()
+    if first.choice == RANDOM:
         return Job(data, transposed(data.X, run, progress), None, keeps_shares)
-    columns = rank_columns(data, plan.first(), run, progress)
-    if not plan.variants["max_features"].all():
-        is_coarse = bool(plan.variants["coarse_cuts"].any())
+    columns = rank_columns(data, first, run, progress)
+    is_coarse = np.count_nonzero(plan.variants["coarse_cuts"]) > 0
+    if is_coarse or (not first.max_features and len(plan.seeds) * columns.codes.size > _FEW_CELLS):
         columns = with_tally(data, columns, is_coarse, progress)
     return Job(data, None, columns, keeps_shares)
 
@@ -64,24 +67,27 @@ def grow_trees(
 
     `foresee` is told how many bytes they will take, as soon as the first trees show it.
     """
-    (data, by_feature, columns), first, n_trees = job[:3], plan.first(), len(plan.seeds)
+    (data, by_feature, columns), first, n_trees = job[:3], plan.variant(), len(plan.seeds)
     space = w.make_workspace(data, _PRUNING_COPIES if first.confidence else 1)
     store, at = w.make_store(data, n_trees * len(plan.sizes), job.keeps_shares), space.cursor[0]
     search = None if columns is None else make_search(data, columns, first, n_trees, n_workers)
     features = Features(*np.zeros((3, data.X.shape[1]), np.int32))
+    variants = range(len(plan.variants) * (first.confidence > 0))
+    prunings = [Pruning.of(plan.variant(index), data) for index in variants]
     while status := _grow(space, features, search, data, by_feature, plan, store):
+        tree, n_stored, n_frames, n_nodes = at.item()[:4]
         if status == w.GROWN:
-            own = plan.variants[plan.variants_of[at.tree, 1] :]
-            space = prune(space, data, own, lambda: progress(at.tree / n_trees))
+            pruning = prunings[plan.variants_of[tree, 1]]
+            space = prune(space, data, pruning, partial(progress, tree / n_trees))
         elif status == w.OUT_OF_ROOM:
             space = w.make_room(space)
         elif status == w.STORE_FULL:
-            sizes = w.expected_sizes(store, at.n_stored)
+            sizes = w.expected_sizes(store, n_stored)
             foresee(float(sizes @ [array.itemsize for array in store.packed]))
             store = w.enlarged_store(store, sizes)
         # Rows leave the stack as they reach their leaves.
-        waiting = space.frames[at.n_frames - 1].end / len(data.y) if at.n_frames else 0
-        progress((at.tree + max(0, 1 - waiting) * (at.n_nodes > 0)) / n_trees)
+        waiting = space.frames["end"][n_frames - 1] / len(data.y) if n_frames else 0
+        progress((tree + max(0, 1 - waiting) * (n_nodes > 0)) / n_trees)
     return w.stored_forest(store, data)
 
 
@@ -136,10 +142,10 @@ def _keep_splittable(space: Workspace, first: int, params: Record) -> None:
     at, frames = space.cursor[0], space.frames
     n_frames, at.n_frames = at.n_frames, first
     for index in range(first, n_frames):
-        if _may_split(space.tree, frames[index], params):
-            if index > at.n_frames:
-                frames[at.n_frames] = frames[index]
-            at.n_frames += 1
+        may = _may_split(space.tree, frames[index], params)
+        if index > first:
+            frames[at.n_frames] = frames[index]
+        at.n_frames += may
 
 
 @kernel
@@ -183,7 +189,8 @@ def _grow(
         params = plan.variants[frame.variant]
         if node.kind != LEAF:
             frame.free, n_waiting = frame.start, at.n_frames  # the node at work is the topmost
-            n_branches = partition(space, frame, params.min_fraction)
+            keeps_order = (search is not None) | data.has_missing
+            n_branches = partition(space, frame, params.min_fraction, keeps_order)
             if n_branches == NO_ROOM:
                 w.push(space, frame, frame.node, frame.start, frame.end)
                 return w.OUT_OF_ROOM

@@ -1,13 +1,12 @@
 """Making nodes, with the statistics of their rows."""
 
-import numpy as np
 
 from ..dataset import Ints
 from ..encoding.entries import CLASS_BITS, class_of
 from ..jit import Record, Records, helper, inlined, unsigned
 from ..trees.tree import WEIGHT, counts_of, make_leaf
 from .partition import divides
-from .statistics import add_to_node, is_numeric, weight_of
+from .statistics import add_to_node, is_numeric
 from .workspace import Rows, Workspace, push
 
 # What a leaf takes of the histogram: all; all, leaving it filled; or what it leaves of the parent.
@@ -17,16 +16,13 @@ _ALL, _KEEP, _REST = range(3)
 @helper
 def push_all_rows(space: Workspace, y: Ints, afresh: bool) -> None:
     """Push the root's frame. Unless `afresh`, the rows stay in the order that they have."""
-    rows, is_weighted = space.rows, is_numeric(space.rows.weights)
-    for row in range(len(y)):
-        if afresh:
-            rows.entries[row] = (row << CLASS_BITS) | y[row]
-        is_weighted |= weight_of(row << CLASS_BITS, rows.weights) != 1.0
+    for row in range(len(y) * afresh):
+        space.rows.entries[row] = (row << CLASS_BITS) | y[row]
     root, space.cursor[0].n_frames = space.frames[0], 1
     root.node, root.start, root.end, root.free, root.depth = 0, 0, len(y), 0, 0
     root.n_dead, root.n_used, root.listed_at, root.is_sorted = 0, 0, 0, False
-    root.has_fractions, root.is_weighted = False, is_weighted
-    root.is_raised, root.is_descended = False, False
+    root.has_fractions, root.is_weighted = False, space.rows.has_weights
+    root.is_unique = root.is_raised = root.is_descended = False
 
 
 @inlined
@@ -40,25 +36,22 @@ def count_classes(rows: Rows, frame: Record) -> float:
         for i in range(len(entries)):
             rows.class_sizes[class_of(entries[i])] += 1
         return float(len(entries))
-    fractions, had_fractions = rows.fractions[frame.start : frame.end], frame.has_fractions
-    n_rows, has_fractions, has_weights, is_same = 0.0, False, is_numeric(rows.weights), True
-    for i in range(len(entries)):
-        weight = weight_of(entries[i], rows.weights)
-        fraction = fractions[i] if had_fractions else 1.0
-        is_same &= add_to_node(rows.sums, entries[i], fraction * weight, entries[0], rows.weights)
-        n_rows += fraction
-        has_fractions |= fraction != 1
-        has_weights |= weight != 1
-    frame.has_fractions, frame.is_weighted = has_fractions, has_fractions | has_weights
-    frame.is_pure = is_same
+    fractions = rows.fractions[frame.start : frame.end if frame.has_fractions else 0]
+    frame.is_pure = add_to_node(rows.sums, entries, fractions, rows.weights)
+    n_rows, has_fractions = float(len(entries) - len(fractions)), False
+    for i in range(len(fractions)):
+        n_rows += fractions[i]
+        has_fractions |= fractions[i] != 1
+    frame.has_fractions, frame.is_weighted = has_fractions, has_fractions | rows.has_weights
     return n_rows
 
 
 @inlined
-def take_count(rows: Rows, label: int) -> float:
-    """Return a class's weight in the histogram, and clear it."""
+def take_count(rows: Rows, label: int, keeps: bool) -> float:
+    """Return a class's weight in the histogram, and clear it unless it `keeps` it."""
     amount = rows.sums[label] + rows.class_sizes[label]
-    rows.sums[label] = rows.class_sizes[label] = 0
+    if not keeps:
+        rows.sums[label] = rows.class_sizes[label] = 0
     return float(amount)
 
 
@@ -70,7 +63,7 @@ def _fill_leaf(space: Workspace, frame: Record, possible: Records, take: int) ->
     n_counts, weight = 0, 0.0
     for i in range(len(possible)):
         label = unsigned(possible[i].label)
-        amount = np.float64(rows.class_sizes[label]) if take == _KEEP else take_count(rows, label)
+        amount = take_count(rows, label, take == _KEEP)
         amount = possible[i].amount - amount if take == _REST else amount
         counts[unsigned(n_counts)].label, counts[unsigned(n_counts)].amount = label, amount
         n_counts += (amount != 0) | numeric
@@ -122,8 +115,8 @@ def add_children(space: Workspace, parent: Record, n_branches: int) -> None:
     frames = space.frames[at.n_frames :]
     push_branches(space, parent, n_branches, at.n_nodes)
     at.n_nodes += n_branches
-    # Whole counts subtract exactly, so the larger of two children need not be counted.
-    is_halved = (n_branches == 2) & (not (parent.is_weighted | is_divided))
+    # Where counts subtract exactly, the larger of two children need not be counted.
+    is_halved = (n_branches == 2) & rows.sums_exactly & (not (parent.has_fractions | is_divided))
     smaller = int(is_halved & (frames[0].end - frames[0].start > parent.end - frames[0].end))
     for i in range(n_branches):
         frame, branch = frames[i ^ smaller], rows.branches[i ^ smaller]

@@ -1,6 +1,7 @@
 """Sending a node's rows down its test.
 
-A node's rows are a slice of a stack, and its children's are slices of that, in the same order.
+A node's rows are a slice of a stack, and its children's are slices of that. Searches and
+fractions need them to stay in order, so that the same rows always add up alike.
 But a row with a missing value may be *divided*: it enters every branch, as a *fraction*. The
 children then need more room, and are written where the frame says that the stack is free.
 """
@@ -11,7 +12,7 @@ from ..dataset import Floats, Longs
 from ..encoding.entries import row_of
 from ..jit import Record, Records, inlined, unsigned
 from ..trees.routing import branch_of, position_in
-from ..trees.tree import EVERY_BRANCH, MULTIWAY, SUBSET, THRESHOLD, Tree
+from ..trees.tree import EQUALS, EVERY_BRANCH, MULTIWAY, SUBSET, THRESHOLD, Tree
 from .statistics import weight_of
 from .workspace import Rows, Workspace, has_room
 
@@ -39,15 +40,15 @@ def divides(frame: Record, node: Record) -> bool:
 
 
 @inlined
-def partition(space: Workspace, frame: Record, min_fraction: float) -> int:
+def partition(space: Workspace, frame: Record, min_fraction: float, keeps_order: bool) -> int:
     """Partition rows whose values are gathered; fill `rows.branches`, and return their number."""
     rows, node, size = space.rows, space.tree.nodes[frame.node], frame.end - frame.start
     is_divided = divides(frame, node)
     # Most nodes take the short way, which more than halves the time of random trees.
-    if not (is_divided | frame.has_fractions | (node.kind == MULTIWAY)):
+    if not (is_divided | frame.has_fractions | (node.kind > EQUALS)):
         if not has_room(space, 2, 0):
             return NO_ROOM
-        _halve(rows, frame, space.tree, node)
+        _halve(rows, frame, node, keeps_order)
         return 2
     start = frame.free if is_divided else frame.start
     n_branches = _route(rows, frame, space.tree, node, min_fraction, start)
@@ -68,16 +69,6 @@ def partition(space: Workspace, frame: Record, min_fraction: float) -> int:
 
 
 @inlined
-def _branch(tree: Tree, node: Record, value: float) -> int:
-    if node.kind == MULTIWAY:  # a constant lets the compiler drop the other kinds
-        return branch_of(MULTIWAY, 0.0, EVERY_BRANCH, value, False)
-    in_subset = False
-    if node.kind == SUBSET:
-        in_subset = position_in(tree.values[node.first_value :][: node.n_values], value) >= 0
-    return branch_of(node.kind, node.threshold, node.missing_branch, value, in_subset)
-
-
-@inlined
 def _place(out: Longs, spare: Longs, index: int, n_right: int, entry: int, goes_right: int) -> int:
     """Append the entry of that index to `out`, or to `spare`; return the new `n_right`."""
     # Writing to both sides and advancing one avoids a jump that cannot be predicted.
@@ -92,18 +83,35 @@ def copy_items(source: Records, target: Records) -> None:
 
 
 @inlined
-def _halve(rows: Rows, frame: Record, tree: Tree, node: Record) -> None:
-    entries, spare, threshold = rows.entries[frame.start : frame.end], rows.spare, node.threshold
-    size, values, n_right = len(entries), rows.values, 0
-    if node.kind != THRESHOLD or node.missing_branch == 1:  # one comparison is enough after this
+def _halve_by(
+    kind: int, missing: int, threshold: float, rows: Rows, frame: Record, keeps_order: bool
+) -> int:
+    entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
+    size, n_right = len(entries), 0
+    if not keeps_order:  # Lomuto's swaps take a third less
         for i in range(size):
-            values[i] = _branch(tree, node, values[i])
-        threshold = 0.0
+            side, first_right = (
+                branch_of(kind, threshold, 0, values[i], False),
+                np.uint64(i - n_right),
+            )
+            entries[first_right], entries[i] = entries[i], entries[first_right]
+            n_right += side
+        return n_right
     for i in range(size if frame.is_sorted else 0):
-        rows.sides[row_of(entries[i])] = values[i] > threshold
+        rows.sides[row_of(entries[i])] = branch_of(kind, threshold, missing, values[i], False)
     for i in range(size):
-        n_right = _place(entries, spare, i, n_right, entries[i], int(values[i] > threshold))
+        side = branch_of(kind, threshold, missing, values[i], False)
+        n_right = _place(entries, spare, i, n_right, entries[i], side)
     copy_items(spare, entries[size - n_right :])
+    return n_right
+
+
+@inlined
+def _halve(rows: Rows, frame: Record, node: Record, keeps_order: bool) -> None:
+    if (node.kind == THRESHOLD) & (not frame.has_missing):  # constants make it one comparison
+        n_right = _halve_by(THRESHOLD, 0, node.threshold, rows, frame, keeps_order)
+    else:
+        n_right = _halve_by(node.kind & EQUALS, 1, node.threshold, rows, frame, keeps_order)
     left, right = rows.branches[0], rows.branches[1]
     left.share = right.share = 0.0  # not known until the classes are counted
     left.number, left.start, left.end = 0, frame.start, frame.end - n_right
@@ -117,20 +125,28 @@ def _route(
     """Fill `sides`, and `branches` with slices from `start` on; count the latter."""
     entries, bins = rows.entries[frame.start : frame.end], rows.bins
     fractions, has_fractions = rows.fractions[frame.start : frame.end], frame.has_fractions
-    first, last, known, is_weighted = EVERY_BRANCH, 0, 0.0, frame.is_weighted
+    first, last, known, is_divided = EVERY_BRANCH, 0, 0.0, divides(frame, node)
+    kind, threshold, missing = node.kind, node.threshold, node.missing_branch
+    subset = tree.values[node.first_value :][: node.n_values]
     for i in range(len(entries)):
-        row, side = row_of(entries[i]), unsigned(_branch(tree, node, rows.values[i]))
-        rows.sides[row] = side
+        if kind == MULTIWAY:
+            side = unsigned(branch_of(MULTIWAY, 0.0, EVERY_BRANCH, rows.values[i], False))
+        else:
+            in_subset = kind == SUBSET and position_in(subset, rows.values[i]) >= 0
+            side = unsigned(branch_of(kind, threshold, missing, rows.values[i], in_subset))
+        rows.sides[row_of(entries[i])] = side
         if side != EVERY_BRANCH:
-            weight = weight_of(entries[i], rows.weights) if is_weighted else 1.0
-            weight *= fractions[i] if has_fractions else 1.0
             bins[side].n_rows += 1
-            bins[side].weight += weight
-            known += weight
             first, last = min(first, side), max(last, side)
+            if is_divided | has_fractions:  # otherwise the children's counts will tell their shares
+                weight = weight_of(entries[i], rows.weights) * (
+                    fractions[i] if has_fractions else 1.0
+                )
+                bins[side].weight += weight
+                known += weight
 
     n_divided, heaviest, known = 0, first, max(known, 1e-300)
-    if divides(frame, node) and first <= last:
+    if is_divided and first <= last:
         for side in range(first, last + 1):
             if bins[side].weight / known > bins[heaviest].weight / known:
                 heaviest = side
@@ -168,7 +184,12 @@ def distribute(items: Longs, out: Longs, rows: Rows, branches: Records) -> None:
         for quarter in range(size >> 2):  # reading ahead of the writes takes a third less
             i = 4 * quarter
             four = items[i], items[i + 1], items[i + 2], items[i + 3]
-            own = sides[row_of(four[0])], sides[row_of(four[1])], sides[row_of(four[2])], sides[row_of(four[3])]
+            own = (
+                sides[row_of(four[0])],
+                sides[row_of(four[1])],
+                sides[row_of(four[2])],
+                sides[row_of(four[3])],
+            )
             for j in range(4):
                 n_right = _place(out, spare, i + j, n_right, four[j], int(own[j] == right))
         for i in range(done, size):

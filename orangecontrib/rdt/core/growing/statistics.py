@@ -15,7 +15,8 @@ import numpy as np
 
 from ..dataset import Floats, Longs
 from ..encoding.entries import class_of, row_of
-from ..jit import Records, inlined
+from ..jit import Records, bits_of, float_of, inlined
+from ..lowlevel.intrinsics import either
 from ..trees.tree import SQUARES, SUM, WEIGHT
 
 
@@ -40,7 +41,7 @@ def weight_in(label: int, entry: int, weights: Floats | None) -> float:
         return int(class_of(entry) == label)
     if weights.ndim == 2:
         return float(weights[row_of(entry), 1])
-    return float(weights[row_of(entry)] * (class_of(entry) == label))
+    return float_of(either(class_of(entry) == label, bits_of(weights[row_of(entry)]), 0))
 
 
 @inlined
@@ -66,16 +67,23 @@ def add_row(
 
 
 @inlined
-def add_to_node(sums: Floats, entry: int, amount: float, first: int, weights: Floats) -> bool:
-    """Add `amount` of a row to a node's statistics; tell if its target is that of entry `first`."""
+def add_to_node(sums: Floats, entries: Longs, fractions: Floats, weights: Floats) -> bool:
+    """Add rows to a node's statistics. Tell whether their targets are equal numbers."""
     if weights.ndim == 2:
-        target = weights[row_of(entry), 1]
-        sums[WEIGHT] += amount
-        sums[SUM] += amount * target
-        sums[SQUARES] += amount * target * target
-        return bool(target == weights[row_of(first), 1])
-    sums[class_of(entry)] += amount
-    return True  # the counts will show it
+        weight, total, squares, is_same = 0.0, 0.0, 0.0, True
+        first = weights[row_of(entries[0]), 1] if len(entries) else 0.0
+        for i in range(len(entries)):
+            amount, target = weights[row_of(entries[i]), 0], weights[row_of(entries[i]), 1]
+            amount = amount * fractions[i] if len(fractions) else amount
+            weight, total = weight + amount, total + amount * target
+            squares += amount * target * target
+            is_same &= target == first
+        sums[WEIGHT], sums[SUM], sums[SQUARES] = weight, total, squares
+        return is_same
+    for i in range(len(entries)):
+        amount = weights[row_of(entries[i])]
+        sums[class_of(entries[i])] += amount * fractions[i] if len(fractions) else amount
+    return False
 
 
 @inlined

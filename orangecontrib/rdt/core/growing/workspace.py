@@ -34,6 +34,7 @@ FRAME = record_type(
     listed_at="i4",  # where its part of the sorted lists starts, or may start
     is_sorted="?",  # whether that part is filled
     is_pure="?",
+    is_unique="?",  # whether no other tree is likely to have its rows in a node
     has_fractions="?",
     is_weighted="?",  # whether any row counts for other than 1
     has_missing="?",  # in the feature gathered last
@@ -43,7 +44,7 @@ FRAME = record_type(
 #: How far the work is. `wanted` is the room for nodes, counts, values, frames and rows.
 CURSOR = record_type(
     **dict.fromkeys(
-        ("tree", "n_stored", "seed", "n_nodes", "n_counts", "n_values", "n_frames"), "i8"
+        ("tree", "n_stored", "n_frames", "n_nodes", "n_counts", "n_values", "seed"), "i8"
     ),
     wanted=("i8", 5),
 )
@@ -68,6 +69,8 @@ class Rows(NamedTuple):
     class_sizes: Longs  #: the class histogram of unweighted rows; 0 between uses
     sums: Floats  #: the statistics of others; the same
     class_weights: Floats
+    has_weights: bool  #: whether a whole row may count for other than 1
+    sums_exactly: bool
 
 
 class Workspace(NamedTuple):
@@ -92,6 +95,7 @@ class Store(NamedTuple):
 def make_workspace(data: Dataset, n_copies: int) -> Workspace:
     """Return an empty workspace with room for so many copies of all rows."""
     n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
+    n_copies += 2 * data.has_missing
     n_nodes = 2 * min(n_rows, 1 << 17)
     rows = Rows(
         np.empty(n_copies * n_rows, np.int64),
@@ -105,8 +109,10 @@ def make_workspace(data: Dataset, n_copies: int) -> Workspace:
         np.zeros(data.n_labels, np.int64),
         np.zeros(data.n_labels),
         data.class_weights,
+        len(data.targets) > 0 or np.count_nonzero(data.weights != 1) > 0,
+        data.sums_exactly,
     )
-    counts, values = np.empty(2 * n_nodes + data.n_labels, COUNT), np.empty(n_branches, np.uint16)
+    counts, values = np.empty(4 * n_nodes + data.n_labels, COUNT), np.empty(n_branches, np.uint16)
     tree, notes = Tree(np.empty(n_nodes, NODE), counts, values), np.empty(n_nodes, NOTE)
     frames, cursor = np.empty(256, FRAME), np.zeros(1, CURSOR)
     return Workspace(tree, notes, np.empty(n_nodes, PLACE), frames, rows, cursor)
@@ -138,18 +144,25 @@ def make_room(space: Workspace) -> Workspace:
 def has_room(space: Workspace, n_children: int, n_rows: int) -> bool:
     """Tell whether a node can get its children, with `n_rows` on the stack; if not, ask."""
     at, tree = space.cursor[0], space.tree
-    wanted = at.wanted
-    wanted[0] = at.n_nodes + n_children
-    wanted[1] = at.n_counts + n_children * len(space.rows.class_sizes)
-    wanted[2] = at.n_values + len(space.rows.bins)  # for the next subset
-    wanted[3], wanted[4] = at.n_frames + n_children + 1, n_rows
-    return bool(
-        (wanted[0] <= len(tree.nodes))
-        & (wanted[1] <= len(tree.counts))
-        & (wanted[2] <= len(tree.values))
-        & (wanted[3] <= len(space.frames))
-        & (wanted[4] <= len(space.rows.entries))
+    wanted = (
+        at.n_nodes + n_children,
+        at.n_counts + n_children * len(space.rows.class_sizes),
+        at.n_values + len(space.rows.bins),  # for the next subset
+        at.n_frames + n_children + 1,
+        n_rows,
     )
+    room = (
+        len(tree.nodes),
+        len(tree.counts),
+        len(tree.values),
+        len(space.frames),
+        len(space.rows.entries),
+    )
+    for i in range(len(wanted)):
+        if wanted[i] > room[i]:
+            at.wanted[i] = wanted[i]
+            return False
+    return True
 
 
 @inlined
@@ -193,9 +206,8 @@ def enlarged_store(store: Store, sizes: Floats) -> Store:
 
 def stored_forest(store: Store, data: Dataset) -> Forest:
     """Return the trees of a full store, giving back the room that they did not need."""
-    for array, size in zip(
-        store.packed.arrays(), store.starts[-1, [0, 1, 2, 0]].tolist(), strict=True
-    ):
+    sizes = store.starts[-1].tolist()
+    for array, size in zip(store.packed.arrays(), sizes + sizes[:1], strict=True):
         array.resize(min(size, len(array)), refcheck=False)
     return Forest(store.packed, store.starts, store.n_values, data.n_classes, data.n_labels)
 

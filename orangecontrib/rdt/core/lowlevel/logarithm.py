@@ -39,10 +39,12 @@ def sum_of_logs(typing_context: Any, factors: Any, numbers: Any) -> Any:
             b.bitcast(b.or_(biased, longs(_TWO_TO_52)), floats), floats(2.0**52 + 1023)
         )
         s = b.fdiv(b.fsub(mantissa, floats(1.0)), b.fadd(mantissa, floats(1.0)))
-        square, series = b.fmul(s, s), floats(_SERIES[0])
-        for coefficient in _SERIES[1:]:
-            series = b.fadd(b.fmul(series, square, flags=fused), floats(coefficient), flags=fused)
-        logs = b.fadd(b.fmul(series, s, flags=fused), exponent, flags=fused)
+        # Pairs of terms at a time (Estrin's scheme), so that the steps need not wait for each other.
+        power, terms = s, [floats(coefficient) for coefficient in _SERIES]
+        while len(terms) > 1:
+            power, pairs = b.fmul(power, power), zip(terms[::2], terms[1::2], strict=True)
+            terms = [b.fadd(b.fmul(x, power, flags=fused), y, flags=fused) for x, y in pairs]
+        logs = b.fadd(b.fmul(terms[0], s, flags=fused), exponent, flags=fused)
         products = b.fmul(vector(operands[0]), logs)
         total = b.extract_element(products, ir.IntType(32)(0))
         for i in range(1, len(factors)):

@@ -16,7 +16,7 @@ from ..growing.nodes import add_children, count_classes, push_all_rows, push_bra
 from ..growing.partition import NO_ROOM, copy_items, gather, partition
 from ..growing.workspace import Workspace, has_room, pop, push
 from ..jit import Record, Records, helper, inlined, kernel, record_type
-from ..parameters import TOLERANCE
+from ..parameters import TOLERANCE, TreeParameters
 from ..trees.statistics import errors_of
 from ..trees.tree import EQUALS, LEAF, Tree, child_on, children_of, counts_of, make_leaf
 
@@ -35,6 +35,13 @@ class Pruning(NamedTuple):
     min_fraction: float
     missing_with_rest: bool
     is_complete: bool
+
+    @classmethod
+    def of(cls, params: TreeParameters, data: Dataset) -> "Pruning":
+        confidence = float(np.float32(params.confidence))  # J48 holds it in single precision
+        z = -NormalDist().inv_cdf(confidence) if 0 < confidence < 1 else 0.0
+        rules = params.subtree_raising, params.min_fraction, params.missing_with_rest
+        return cls(confidence, z, *rules, not data.has_missing)
 
 
 #: What became of a node. `MOVED` is no verdict: the node was made anew from `source`.
@@ -114,19 +121,14 @@ def estimated_errors(weight: float, errors: float, pruning: Pruning) -> float:
 def prune_by_errors(
     space: Workspace,
     data: Dataset,
-    variants: Records,
+    pruning: Pruning,
     report: Callable,
     events: list[Records] | None = None,
 ) -> Workspace:
-    """Prune by the first of `variants`; return the workspace, which may have been enlarged.
+    """Prune the tree; return the workspace, which may have been enlarged.
 
     `events`, if given, gets the log in batches.
     """
-    params = variants[0]
-    confidence = float(np.float32(params["confidence"]))  # J48 holds it in single precision
-    z, raises = -NormalDist().inv_cdf(confidence), bool(params["subtree_raising"])
-    min_fraction, with_rest = float(params["min_fraction"]), bool(params["missing_with_rest"])
-    pruning = Pruning(confidence, z, raises, min_fraction, with_rest, not data.has_missing)
     log = _NO_LOG
     if events is not None:
         log = Log(np.zeros(_LOG_BATCH + len(space.rows.bins), EVENT), np.zeros(1, np.int64))
@@ -215,7 +217,7 @@ def _partition(space: Workspace, frame: Record, X: Floats, pruning: Pruning) -> 
     gather(space.rows, frame, X[:, node.feature])
     if pruning.missing_with_rest and frame.has_missing and node.kind == EQUALS:
         node.missing_branch = 1  # raised rows may be the first to lack the value
-    n_branches = partition(space, frame, pruning.min_fraction)
+    n_branches = partition(space, frame, pruning.min_fraction, True)
     if n_branches > 0:
         frame.free = max(frame.free, space.rows.branches[n_branches - 1].end)
     return n_branches
@@ -299,7 +301,7 @@ def _errors_if_raised(
                 rows.sums[kept[i].label] += kept[i].amount
         weight, heaviest, possible = 0.0, 0.0, counts_of(tree, tree.nodes[parent.node])
         for i in range(len(possible)):
-            amount = take_count(rows, possible[i].label)
+            amount = take_count(rows, possible[i].label, False)
             weight, heaviest = weight + amount, max(heaviest, amount)
         errors += estimated_errors(weight, weight - heaviest, pruning)
     return errors

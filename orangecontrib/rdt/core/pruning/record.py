@@ -12,7 +12,7 @@ from ..jit import Records, kernel
 from ..plan import Plan
 from ..progress import Progress
 from ..trees.tree import LEAF, Tree
-from .error_based import EVENT, MOVED, RAISED, collapse, prune_by_errors
+from .error_based import EVENT, MOVED, RAISED, Pruning, collapse, prune_by_errors
 
 
 class Regrown(NamedTuple):
@@ -27,15 +27,15 @@ class Regrown(NamedTuple):
 
 def regrow(job: Job, plan: Plan, progress: Progress) -> Regrown:
     """Grow and prune the only tree of a plan, and note each step."""
-    own, found = plan.variants[plan.variants_of[0, 1] :], []
+    own, found = plan.variant(plan.variants_of[0, 1]), []
 
-    def prune(space: Workspace, data: Dataset, _: Records, report: Callable) -> Workspace:
+    def prune(space: Workspace, data: Dataset, _: Pruning, report: Callable) -> Workspace:
         grown, events = _copy_of_tree(space), [np.empty(0, EVENT)]
-        if own[0]["collapse"]:
+        if own.collapse:
             _collapse(space)
         is_collapsed = 1 * (_copy_of_tree(space).is_leaf & ~grown.is_leaf)
-        if own[0]["confidence"]:
-            space = prune_by_errors(space, data, own, report, events)
+        if own.confidence:
+            space = prune_by_errors(space, data, Pruning.of(own, data), report, events)
         pruned = _copy_of_tree(space)
         verdicts, origins = _replay(np.concatenate(events), len(grown.nodes), len(pruned.nodes))
         found.append(Regrown(grown, is_collapsed, verdicts, pruned, origins))

@@ -6,32 +6,12 @@ from ..dataset import Floats, Longs
 from ..encoding.entries import row_of
 from ..growing.statistics import add_row, amounts_of
 from ..jit import Record, Records, helper, inlined
-from ..lowlevel.intrinsics import prefetch, stay_apart, trailing_zeros
+from ..lowlevel.intrinsics import trailing_zeros
 from ..lowlevel.shell_sort import shell_sort
 from ..parameters import ENTROPY, TOLERANCE
 from ..trees.tree import EQUALS, SUBSET, THRESHOLD
 from .criteria import add_terms, purity, split_purity, term
 from .scoring import Histograms, Known, Node, label_of, set_ratio, size_of
-
-_PREFETCHED_ROWS = 8
-
-
-@helper
-def fill_tally(entries: Longs, cells_of: Records, tally: Records, weights: Floats | None) -> None:
-    """Count the classes in every column of the tally."""
-    stay_apart()
-    for cell in range(len(tally)):
-        tally[cell] = 0
-    last = len(entries) - 1
-    for i in range(0, len(entries), 2):  # two rows at a time take a third less
-        entry, other = entries[np.uint64(i)], entries[np.uint64(min(i + 1, last))]
-        for ahead in range(_PREFETCHED_ROWS, _PREFETCHED_ROWS + 2):
-            prefetch(cells_of, row_of(entries[np.uint64(min(i + ahead, last))]))
-        amounts = amounts_of(entry, 1, weights), amounts_of(other, int(i < last), weights)
-        for column in range(cells_of.shape[1]):
-            cells = cells_of[row_of(entry), column], cells_of[row_of(other), column]
-            add_row(tally, cells[0], amounts[0], weights)
-            add_row(tally, cells[1], amounts[1], weights)
 
 
 @inlined
@@ -61,13 +41,16 @@ def count_codes(
     while seen:
         first = trailing_zeros(seen) << shift
         seen &= seen - 1
+        if not shift:
+            histograms.present[np.uint64(n_present)], n_present = first, n_present + 1
+            continue
         for code in range(first, min(first + (1 << shift), n_codes + 1)):
             cell = code * n_classes
             total = cells[np.uint64(cell + labels[0])] + cells[np.uint64(cell + labels[1])]
-            for i in range(1, last if shift else 0):
+            for i in range(1, last):
                 total += cells[np.uint64(cell + label_of(node, i))]
             histograms.present[np.uint64(n_present)] = code
-            n_present += (total != 0) | (shift == 0)
+            n_present += total != 0
     return n_present
 
 
@@ -168,7 +151,9 @@ def list_binned_cuts(
             cells[np.uint64(cell + label)] = 0
             histograms.left[label] = nothing if kind == EQUALS else count
             left, size = left + count, size + size_of(count, label, node, weights)
-            sums = add_terms(sums, count, histograms.known[label] - count, terms, criterion, weights)
+            sums = add_terms(
+                sums, count, histograms.known[label] - count, terms, criterion, weights
+            )
         after = split_purity(sums, left, known.weight - left, terms, criterion, weights)
         cut.gained, cut.left, cut.place = after - known.purity, left, p
         n_cuts += min(size, known.size - size) >= min_side

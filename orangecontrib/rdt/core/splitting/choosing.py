@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..dataset import Dataset, Floats, Ints
+from ..encoding.binning import MAX_BINNED_VALUES
 from ..growing.partition import copy_items, gather
 from ..growing.workspace import Workspace
 from ..jit import Record, Records, bits_of, helper, inlined, pasted
@@ -144,7 +145,7 @@ def _chosen(
         features, n_wanted, frame.n_dead = search.draws, 1, 0
         for i in range(len(features)):
             features[i] = i
-    is_shared = params.n_candidates > 0 and n_wanted == 0
+    is_shared = (params.n_candidates > 0) & (n_wanted == 0) & (not frame.is_unique)
     key = hash_rows(space.rows, frame) + scramble(-1 - frame.variant) if is_shared else 0
     slot = key & (len(search.memo) - 1)
     if not is_shared or search.memo[slot].key != key or search.memo[slot].n_rows != size:
@@ -206,6 +207,7 @@ def choose_scored(
             threshold = threshold_between(search.columns, feature, values, low, high, observed)
         least, most = gather(space.rows, frame, values)
         if params.threshold_jitter and kind == THRESHOLD and low != IS_MISSING:
+            frame.is_unique |= search.columns.info[feature].n_codes > MAX_BINNED_VALUES
             point = point_between(least, most, uniform(space.cursor[0]))
             threshold = tidy(
                 point_between(threshold, point, params.threshold_jitter), least, most, RANDOM_DIGITS

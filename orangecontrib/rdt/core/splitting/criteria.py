@@ -17,6 +17,8 @@ from ..lowlevel.logarithm import sum_of_logs
 from ..parameters import ENTROPY, GINI, SQUARED_ERROR
 from ..trees.tree import SQUARES
 
+_LN_2 = float(np.log(2))
+
 
 def whole_terms(criterion: int, n_rows: int) -> Floats:
     """Return the terms of the counts from 0 to `n_rows`."""
@@ -52,20 +54,30 @@ def two_class_gain(
     left: tuple[float, float],
     both: tuple[float, float],
     before: float,
+    floor: float,
     terms: Floats,
     criterion: int,
     weights: Floats | None,
 ) -> float:
-    """Return the purity that a cut adds to `before`. A pair is the first class's weight, and all."""
+    """Return the purity that a cut adds to `before`, or any number up to `floor` if it is so low.
+
+    A pair holds the weight of the first class, and of both.
+    """
     (a, on_left), (first, weight) = left, both
     b, c, on_right = on_left - a, first - a, weight - on_left
+    excess = a - on_left * (first / weight)
+    sides = max(1.0 * on_right, 1e-15 * weight) * max(1.0 * on_left, 1e-15 * weight)
     if criterion != ENTROPY:
-        excess = a * weight - first * on_left
-        return 2.0 * excess * excess / (max(1.0 * on_right, 1e-15 * weight) * max(1.0 * on_left, 1e-15 * weight) * weight)
+        return 2 * excess * excess * weight / sides
     if weights is None:
         sums = add_terms((0.0, 0.0), a, c, terms, criterion, weights)
         sums = add_terms(sums, b, on_right - c, terms, criterion, weights)
         return split_purity(sums, on_left, on_right, terms, criterion, weights) - before
+    # Pearson's chi-squared bounds the gain, and needs no logarithm.
+    if excess * excess / sides * weight * weight * weight < _LN_2 * floor * first * (
+        weight - first
+    ):
+        return floor
     by_left, by_right = 1 / max(on_left, 1e-300), 1 / max(on_right, 1e-15 * weight)
     shares = a * by_left, b * by_left, c * by_right, (on_right - c) * by_right
     return float(sum_of_logs((a, b, c, on_right - c), shares)) - before

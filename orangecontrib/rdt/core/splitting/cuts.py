@@ -22,21 +22,25 @@ _MIN_BOUNDED, _MIN_SPAN, _N_PROBES = 24, 6, 8
 
 
 @inlined
-def _gained(first: float, left: float, node: Node, known: Known, weights: Floats | None) -> float:
-    both = known.first, known.weight
-    return two_class_gain((first, left), both, known.purity, node.terms, node.criterion, weights)
+def _gained(
+    first: float, left: float, floor: float, node: Node, known: Known, weights: Floats | None
+) -> float:
+    sides, both = (first, left), (known.first, known.weight)
+    return two_class_gain(sides, both, known.purity, floor, node.terms, node.criterion, weights)
 
 
 @inlined
-def _bound(start: Record, end: Record, node: Node, known: Known, weights: Floats | None) -> float:
-    """Return the most that a cut from `start` to `end` may gain."""
-    added, bound = end.first - start.first, -np.inf
+def _may_exceed(
+    start: Record, end: Record, floor: float, node: Node, known: Known, weights: Floats | None
+) -> bool:
+    """Tell whether a cut from `start` to `end` may gain more than `floor`."""
+    added = end.first - start.first
     has_excess = end.first * known.weight > known.first * (start.left + added)
-    if has_excess:
-        bound = _gained(end.first, start.left + added, node, known, weights)
-    if not has_excess or start.first * known.weight < known.first * (end.left - added):
-        bound = max(bound, _gained(start.first, end.left - added, node, known, weights))
-    return bound
+    if has_excess and _gained(end.first, start.left + added, floor, node, known, weights) > floor:
+        return True
+    if has_excess and start.first * known.weight >= known.first * (end.left - added):
+        return False
+    return _gained(start.first, end.left - added, floor, node, known, weights) > floor
 
 
 @inlined
@@ -53,11 +57,17 @@ def _best_cut(
     best, end, highest, is_sure = NO_CUT, 0, floor, floor < to_beat
     while end < len(cuts):
         start, end = end, min(end + span, len(cuts))
-        if span < len(cuts) and _bound(cuts[start], cuts[end - 1], node, known, weights) <= highest:
+        if span < len(cuts) and not _may_exceed(
+            cuts[start], cuts[end - 1], highest, node, known, weights
+        ):
             continue
         for i in range(start, end):
             cut = cuts[np.uint64(i)]
-            gained = _gained(cut.first, cut.left, node, known, weights) if node.is_two else cut.gained
+            gained = (
+                _gained(cut.first, cut.left, highest, node, known, weights)
+                if node.is_two
+                else cut.gained
+            )
             if gained > highest:
                 # Which of nearly tied cuts wins depends on the earlier winners, perhaps skipped.
                 # A cut that clearly leads all before it wins whichever those were.
@@ -89,7 +99,7 @@ def score_cuts(
         probe = stride = max(2 * span, size // _N_PROBES)
         while probe < size:
             cut, probe = cuts[np.uint64(probe)], probe + stride
-            floor = max(floor, _gained(cut.first, cut.left, node, known, weights))
+            floor = max(floor, _gained(cut.first, cut.left, floor, node, known, weights))
     best, gained = _UNSURE, 0.0
     while best == _UNSURE:
         floor = max(floor - 4 * node.lead, to_beat - node.lead)

@@ -7,7 +7,7 @@ import numpy as np
 from ..dataset import Dataset, Floats, Ints
 from ..growing.partition import gather
 from ..growing.workspace import Workspace
-from ..jit import Record, inlined
+from ..jit import Record, bits_of, float_of, inlined
 from ..lowlevel.hashing import uniform
 from ..lowlevel.intrinsics import either
 from ..trees.tree import EQUALS, MULTIWAY
@@ -18,7 +18,7 @@ from .tests import RANDOM_DIGITS, kind_for, point_between, set_test, tidy
 _RELEVANT_TRIES = 4
 #: In a table of more cells than the processor's cache holds, a node with under 1 / 8 of the rows
 #: reads them whole: they stay cached for its subtree, as scattered cells of columns would not.
-_CACHED_CELLS, _SPARSE = 1 << 21, 8
+_CACHED_CELLS, _SPARSE = 1 << 19, 8
 
 
 class Features(NamedTuple):
@@ -32,10 +32,12 @@ class Features(NamedTuple):
 @inlined
 def _first_from(values: Floats, low: float, high: float, share: float) -> float:
     """Return the first of the nominal `values` from a point on the way from `low` to `high`."""
-    point, found = low + int(share * (high - low + 1)), int(high)
-    for i in range(len(values) if low < point < high else 0):
-        found = min(found, int(values[i] if values[i] >= point else high))
-    return float(found) if point > low else low
+    point, found = low + int(share * (high - low + 1)), bits_of(high)
+    for i in range(len(values) if low < point < high else 0):  # the bits of codes are in order
+        found = either(
+            (values[i] >= point) & (bits_of(values[i]) < found), bits_of(values[i]), found
+        )
+    return float_of(found) if point > low else low
 
 
 @inlined

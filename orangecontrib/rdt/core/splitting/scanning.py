@@ -13,9 +13,10 @@ from ..lowlevel.hashing import uniform
 from ..parameters import BEST_GAIN
 from ..trees.tree import EQUALS, MULTIWAY, SUBSET, THRESHOLD
 from . import scoring as s
-from .binned import clear_code, count_codes, fill_tally, list_binned_cuts, scan_multiway
+from .binned import clear_code, count_codes, list_binned_cuts, scan_multiway
 from .cuts import NO_CUT, score_cuts
 from .presorted import count_known, list_sorted_cuts
+from .tallying import fill_tally
 from .tests import kind_for
 
 #: A node whose values fill fewer coarse bins tries every threshold.
@@ -40,8 +41,9 @@ def scan_features(
     weights: Floats | None,
 ) -> None:
     """Score the live features or, if any are wanted, draw them until so many have a test."""
-    scratch, entries, frame, features, n_wanted, cursor, X, n_declared, params = task
+    scratch, stack, frame, features, n_wanted, cursor, X, n_declared, params = task
     columns, lists, marks, spare, sizes, scores = scratch
+    entries = stack[frame.start : frame.end]
     node, size = s.describe(counts, columns.terms, sizes, params, weights), len(entries)
     s.know_all(node, histograms)
     whole, present = s.known_rows(node, histograms.known, params, weights), histograms.present
@@ -51,7 +53,9 @@ def scan_features(
         2 * (len(features) - frame.n_dead) > columns.cells.shape[1]
     )
     if is_tallied:
-        fill_tally(entries, columns.cells, histograms.tally, weights)
+        fill_tally(
+            stack, frame, cursor.tree, columns.cells, histograms.kept, histograms.tally, weights
+        )
     is_listed = (frame.listed_at + size <= lists.shape[1]) & (n_wanted == 0) & (not is_coarse)
     # Where only the highest gain counts, a feature need not be scored once it cannot have that.
     only_best = (params.choice == BEST_GAIN) & (n_wanted == 0) & (not params.random_ties)
@@ -69,8 +73,12 @@ def scan_features(
         n_values = n_codes = n_known = 0
         while by_code:
             cells = histograms.tally[column.first_cell :] if in_tally else histograms.cells
-            n_codes, uncounted = (column.n_bins, entries[:0]) if in_tally else (column.n_codes, entries)
-            n_values = count_codes(uncounted, columns.codes, slot, n_codes, cells, node, histograms, weights)
+            n_codes, uncounted = (
+                (column.n_bins, entries[:0]) if in_tally else (column.n_codes, entries)
+            )
+            n_values = count_codes(
+                uncounted, columns.codes, slot, n_codes, cells, node, histograms, weights
+            )
             if not (in_tally & column.is_coarse & (n_values < MIN_COARSE_BINS)):
                 break
             in_tally, by_code = False, column.binned
@@ -83,9 +91,13 @@ def scan_features(
         else:
             ordered = lists[slot][frame.listed_at :] if is_listed else spare
             if not is_sorted:
-                pick_entries(entries, columns.ordered[slot], columns.positions[slot], marks, ordered)
+                pick_entries(
+                    entries, columns.ordered[slot], columns.positions[slot], marks, ordered
+                )
             n_known = count_known(ordered[:size], histograms.known, weights)
-            n_values = min(n_known, 1 + (rank_of(ordered[0]) != rank_of(ordered[max(n_known, 1) - 1])))
+            n_values = min(
+                n_known, 1 + (rank_of(ordered[0]) != rank_of(ordered[max(n_known, 1) - 1]))
+            )
             is_complete = n_known == size
 
         known = whole if is_complete else s.known_rows(node, histograms.known, params, weights)
@@ -97,11 +109,21 @@ def scan_features(
             if by_code:
                 tries_last = (kind == EQUALS) & (n_values > 2) & (present[n_values - 1] != n_codes)
                 n_cuts = list_binned_cuts(
-                    present[:n_values], cells, kind, tries_last, node, known, histograms, params, weights
+                    present[:n_values],
+                    cells,
+                    kind,
+                    tries_last,
+                    node,
+                    known,
+                    histograms,
+                    params,
+                    weights,
                 )
             else:
                 gaps = gaps_of(columns, column, size, params)
-                n_cuts = list_sorted_cuts(ordered[:n_known], gaps, X[:, feature], node, known, histograms, weights)
+                n_cuts = list_sorted_cuts(
+                    ordered[:n_known], gaps, X[:, feature], node, known, histograms, weights
+                )
             cuts = histograms.cuts[:n_cuts]
             best = score_cuts(cuts, kind == THRESHOLD, wanted, node, known, params, score, weights)
             if best != NO_CUT:

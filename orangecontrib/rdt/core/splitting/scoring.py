@@ -9,6 +9,7 @@ from ..encoding.entries import MAX_CLASSES
 from ..jit import Record, Records, helper, inlined, record_type
 from ..parameters import ENTROPY, TOLERANCE
 from .criteria import purity, term
+from .tallying import Tallies
 
 #: `min_class_share` asks for no more rows than this on each side of a threshold.
 MAX_MIN_SIDE = 25.0
@@ -27,6 +28,7 @@ class Histograms(NamedTuple):
     known: Records  #: by class, the node's rows less those that lack the column's value
     cells: Records  #: of one column, codes x classes, flattened; 0 between uses
     tally: Records  #: the same of many columns
+    kept: Tallies
     present: Longs  #: the codes found in the node
     keys: Floats  #: to order them by
     cuts: Records

@@ -9,19 +9,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dataset import Dataset, Floats, Ints, Longs
+from ..encoding.binning import MAX_BINNED_VALUES
 from ..encoding.columns import Columns
 from ..encoding.entries import row_of
 from ..encoding.tally import COARSE_BINS
 from ..growing.partition import distribute
 from ..growing.statistics import as_two_classes
 from ..growing.workspace import Rows, Workspace
-from ..jit import Record, Records, bits_of, helper, inlined, record_type
-from ..lowlevel.hashing import scramble, uniform
+from ..jit import Record, Records, bits_of, inlined, record_type
+from ..lowlevel.hashing import scramble
 from ..parameters import TreeParameters
-from ..trees.tree import COUNT, THRESHOLD, counts_of
+from ..trees.tree import COUNT, counts_of
 from .cuts import CUT
 from .scanning import scan_features
 from .scoring import INVALID, SCORE, Histograms
+from .tallying import make_tallies
 
 #: A test, as in `SCORE`, and the chance of taking it or an earlier one, up to a factor.
 CHOICE = record_type(feature="i4", low="i4", high="i4", chance="f4")
@@ -55,8 +57,7 @@ def make_search(
 ) -> Search:
     """Return scratch for growing `n_trees` trees in turn, beside so many searches in all."""
     n_rows, n_features = data.X.shape
-    info = columns.info
-    n_codes = max(COARSE_BINS, int((info["n_codes"] * info["binned"]).max())) + 1
+    n_codes = max(COARSE_BINS, MAX_BINNED_VALUES, int(data.n_values.max())) + 1
     is_numeric = len(data.targets) > 0
     sizes = (
         1 / data.class_weights if len(data.class_weights) else np.ones(data.n_classes + is_numeric)
@@ -69,6 +70,7 @@ def make_search(
             cells[1].view(kind),
             cells[2:].ravel().view(kind),
             np.empty(columns.n_cells, kind),
+            make_tallies(data, columns, kind),
             present,
             np.empty(n_codes),
             np.empty(n_rows, cut),
@@ -134,7 +136,7 @@ def score_features(
     entries, cursor = rows.entries[frame.start : frame.end], space.cursor[0]
     fractions = rows.fractions[frame.start : frame.end if frame.has_fractions else 0]
     scratch = search.columns, search.lists, search.marks, rows.spare, search.sizes, search.scores
-    task = scratch, entries, frame, features, n_wanted, cursor, data.X, data.n_values, params
+    task = scratch, rows.entries, frame, features, n_wanted, cursor, data.X, data.n_values, params
     if given.ndim == 2:
         as_two_classes(entries, fractions, given, search.weights, search.two_counts)
         scan_features(task, search.two_counts, search.weighted, search.weights)

@@ -76,7 +76,7 @@ class TreeExplanation:
             self._whole = tree.forest_.holding([regrown.grown], True)
             result = self._whole.tree(0)
             self._regrown = regrown = regrown._replace(grown=self._whole.tree(0))
-            self._path = pruning_path(result, self._plan.first().criterion)
+            self._path = pruning_path(result, self._plan.variant().criterion)
             self.alpha = getattr(tree, "ccp_alpha_", self._maker.ccp_alpha)
             if isinstance(self.alpha, str):  # an ensemble does not keep what its members chose
                 curve = self._error_curve(portion(progress, 0.6, 1))
@@ -184,7 +184,7 @@ class TreeExplanation:
 
     def _by_training_errors(self, nodes: Longs, action: str) -> pd.DataFrame:
         grown = self._regrown.grown
-        errors = _training_errors(grown, self._plan.first().criterion)
+        errors = _training_errors(grown, self._plan.variant().criterion)
         below = subtree_sums(grown, errors * grown.is_leaf)
         return self._record(
             nodes, action, grown.nodes["weight"][nodes], below[nodes], errors[nodes]
@@ -195,7 +195,7 @@ class TreeExplanation:
         if self.alpha is None:
             raise ValueError("Only CART trees have a cost-complexity curve.")
         grown, curve = self._regrown.grown, self._error_curve(progress)
-        errors = _training_errors(grown, self._plan.first().criterion) / grown.nodes["weight"][0]
+        errors = _training_errors(grown, self._plan.variant().criterion) / grown.nodes["weight"][0]
         alphas = np.append(curve.alphas, np.inf)
         leaves, trained = (
             errors_by_alpha(grown, self._path, amounts, alphas)[:-1]
