@@ -79,7 +79,7 @@ def _scratch_bytes(data: Dataset, is_scored: bool, n_workers: int) -> int:
     for_rows = 280 * len(data.y)  # and for the nodes of the tree at work
     if not is_scored:
         return data.X.nbytes + n_workers * for_rows
-    sorted_cells = len(data.y) * (len(data.n_values) - np.count_nonzero(data.n_values))
+    sorted_cells = len(data.y) * (len(data.n_values) - int(np.count_nonzero(data.n_values)))
     for_counting = 8 * int(data.n_values.max()) * data.n_classes
     for_sorting = (13 + 10) * sorted_cells  # ranks, and the lists of all workers
     return 4 * data.X.size + for_sorting + n_workers * (for_rows + for_counting)

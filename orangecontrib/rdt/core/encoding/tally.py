@@ -5,7 +5,7 @@ That reads each row once. A tree with `coarse_cuts` also bins the other numeric 
 
 import numpy as np
 
-from ..dataset import Dataset, Longs
+from ..dataset import Dataset, Ints, Longs
 from ..jit import Record, helper, kernel, unsigned
 from ..lowlevel.intrinsics import either
 from ..progress import Progress
@@ -38,7 +38,7 @@ def with_tally(data: Dataset, columns: Columns, is_coarse: bool, progress: Progr
 
 
 @kernel
-def _lay_out(columns: Columns, n_values: Longs, n_classes: int) -> tuple[int, int]:
+def _lay_out(columns: Columns, n_values: Ints, n_classes: int) -> tuple[int, int]:
     """Return the numbers of columns and of cells."""
     n_columns = n_cells = 0
     for feature in range(len(n_values)):
@@ -75,8 +75,8 @@ def _find_cells(columns: Columns, start: int, stop: int, n_classes: int) -> None
         column = columns.info[feature]
         slot, first, is_coarse = unsigned(column.slot), column.first_cell, column.is_coarse
         for row in range(start, stop if column.n_bins else start):
-            own = np.uint64(row)
-            rank = found = np.int64(
+            own = unsigned(row)
+            rank = found = int(
                 columns.codes[slot, own]
                 if column.binned
                 else position_of(columns.positions[slot], own)

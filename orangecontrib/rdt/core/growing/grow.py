@@ -49,7 +49,7 @@ def make_job(data: Dataset, plan: Plan, run: Runner, progress: Progress) -> Job:
     if first.choice == RANDOM:
         return Job(data, transposed(data.X, run, progress), None, keeps_shares)
     columns = rank_columns(data, first, run, progress)
-    is_coarse = np.count_nonzero(plan.variants["coarse_cuts"]) > 0
+    is_coarse = any(plan.variants["coarse_cuts"].tolist())
     if is_coarse or (not first.max_features and len(plan.seeds) * columns.codes.size > _FEW_CELLS):
         columns = with_tally(data, columns, is_coarse, progress)
     return Job(data, None, columns, keeps_shares)
@@ -117,6 +117,11 @@ def _plant(space: Workspace, order: Ints, y: Ints, plan: Plan) -> None:
         else:
             order[last] = feature
             last -= 1
+    # A search of all features ends soonest if it starts with the first, which wins ties.
+    params = plan.variants[root.variant]
+    if params.choice != RANDOM and not params.max_features:
+        for i in range((len(order) - root.n_dead) // 2):
+            order[root.n_dead + i], order[-1 - i] = order[-1 - i], order[root.n_dead + i]
 
 
 @inlined

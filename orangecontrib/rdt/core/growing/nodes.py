@@ -1,6 +1,5 @@
 """Making nodes, with the statistics of their rows."""
 
-
 from ..dataset import Ints
 from ..encoding.entries import CLASS_BITS, class_of
 from ..jit import Record, Records, helper, inlined, unsigned

@@ -109,7 +109,7 @@ def make_workspace(data: Dataset, n_copies: int) -> Workspace:
         np.zeros(data.n_labels, np.int64),
         np.zeros(data.n_labels),
         data.class_weights,
-        len(data.targets) > 0 or np.count_nonzero(data.weights != 1) > 0,
+        len(data.targets) > 0 or bool(np.count_nonzero(data.weights != 1)),
         data.sums_exactly,
     )
     counts, values = np.empty(4 * n_nodes + data.n_labels, COUNT), np.empty(n_branches, np.uint16)

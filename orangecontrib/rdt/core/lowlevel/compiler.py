@@ -34,8 +34,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):
         passes.add_sroa_pass()
         passes.add_instruction_combine_pass()
         passes.add_simplify_cfg_pass()
-        machine = llvm.Target.from_triple(module.triple).create_target_machine()
-        passes.run(module, llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options()))
+        passes.run(module, self._codegen._pass_builder())
 
     def _optimize_final_module(self) -> None:
         """Optimise once. numba does it twice, to drop reference counts that are not there."""

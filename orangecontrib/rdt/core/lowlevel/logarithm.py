@@ -39,7 +39,7 @@ def sum_of_logs(typing_context: Any, factors: Any, numbers: Any) -> Any:
             b.bitcast(b.or_(biased, longs(_TWO_TO_52)), floats), floats(2.0**52 + 1023)
         )
         s = b.fdiv(b.fsub(mantissa, floats(1.0)), b.fadd(mantissa, floats(1.0)))
-        # Pairs of terms at a time (Estrin's scheme), so that the steps need not wait for each other.
+        # Pairs of terms at a time (Estrin's scheme), so that few steps wait for another.
         power, terms = s, [floats(coefficient) for coefficient in _SERIES]
         while len(terms) > 1:
             power, pairs = b.fmul(power, power), zip(terms[::2], terms[1::2], strict=True)

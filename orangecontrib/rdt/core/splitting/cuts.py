@@ -6,10 +6,12 @@ no cut in a span gains more than one that would part the span's classes, and mos
 
 import numpy as np
 
-from ..dataset import Floats
+from ..dataset import Floats, Longs
+from ..growing.statistics import weight_in, weight_of
 from ..jit import Record, Records, inlined, record_type
+from ..lowlevel.intrinsics import either
 from .criteria import two_class_gain
-from .scoring import Known, Node, set_cut
+from .scoring import Known, Node, label_of, set_cut
 
 #: `place` is the last entry or code on the left, `left` the weight there, and `first` that of the
 #: first of two classes. With more classes, the scan works out the purity `gained`.
@@ -41,6 +43,21 @@ def _may_exceed(
     if has_excess and start.first * known.weight >= known.first * (end.left - added):
         return False
     return _gained(start.first, end.left - added, floor, node, known, weights) > floor
+
+
+@inlined
+def ideal_gain(entries: Longs, node: Node, whole: Known, weights: Floats | None) -> float:
+    """Return what the best parting of a few rows would gain: it cuts by the target itself."""
+    label, ideal = label_of(node, 0), 0.0
+    for last in range(len(entries)):
+        part, weight = weight_in(label, entries[last], weights), weight_of(entries[last], weights)
+        first = left = whole.weight - whole.weight  # a 0 of the right type
+        for i in range(len(entries)):
+            own, size = weight_in(label, entries[i], weights), weight_of(entries[i], weights)
+            is_left = either(own * weight <= part * size, 1, 0)
+            first, left = first + own * is_left, left + size * is_left
+        ideal = max(ideal, _gained(first, left, ideal, node, whole, weights))
+    return ideal / node.weight
 
 
 @inlined
@@ -80,17 +97,16 @@ def _best_cut(
 
 @inlined
 def score_cuts(
-    cuts: Records,
+    size: int,
     is_threshold: bool,
     wanted: float,
     node: Node,
     known: Known,
-    params: Record,
     score: Record,
     weights: Floats | None,
 ) -> int:
-    """Score the best cut and return its place, unless it gains less than is `wanted`."""
-    size = span = len(cuts)
+    """Score the best of so many cuts and return its place, unless it gains less than `wanted`."""
+    cuts, params, span = node.histograms.cuts[:size], node.params, size
     charge = np.log2(size) if params.mdl_correction & is_threshold & (size > 1) else 0.0
     to_beat = -np.inf if params.allow_zero_gain else node.lead
     floor = max(wanted * node.weight, charge if charge else -np.inf)
@@ -107,5 +123,5 @@ def score_cuts(
         floor = -np.inf
     if best == NO_CUT:
         return NO_CUT
-    set_cut(score, node, gained - charge, known.weight, cuts[best].left, params, weights)
+    set_cut(score, node, gained - charge, known.weight, cuts[best].left, weights)
     return int(cuts[best].place)

@@ -7,20 +7,21 @@ import numpy as np
 
 from ..dataset import Floats, Ints, Longs
 from ..encoding.columns import Columns, gaps_of, pick_entries
-from ..encoding.entries import rank_of
+from ..encoding.entries import MISSING_RANK, rank_of
 from ..jit import Record, Records, helper, inlined
 from ..lowlevel.hashing import uniform
 from ..parameters import BEST_GAIN
-from ..trees.tree import EQUALS, MULTIWAY, SUBSET, THRESHOLD
+from ..trees.tree import THRESHOLD
 from . import scoring as s
-from .binned import clear_code, count_codes, list_binned_cuts, scan_multiway
-from .cuts import NO_CUT, score_cuts
-from .presorted import count_known, list_sorted_cuts
+from .binned import count_codes, list_present, scan_binned
+from .cuts import ideal_gain
+from .presorted import scan_sorted
 from .tallying import fill_tally
 from .tests import kind_for
 
 #: A node whose values fill fewer coarse bins tries every threshold.
 MIN_COARSE_BINS = 4
+_FEW_ROWS = 7
 
 #: The parts of a `Search` that scans use. Passing all of it would cost a tenth more.
 Scratch = tuple[Columns, Longs, Longs, Longs, Floats, Records]
@@ -43,23 +44,25 @@ def scan_features(
     """Score the live features or, if any are wanted, draw them until so many have a test."""
     scratch, stack, frame, features, n_wanted, cursor, X, n_declared, params = task
     columns, lists, marks, spare, sizes, scores = scratch
-    entries = stack[frame.start : frame.end]
-    node, size = s.describe(counts, columns.terms, sizes, params, weights), len(entries)
-    s.know_all(node, histograms)
-    whole, present = s.known_rows(node, histograms.known, params, weights), histograms.present
+    entries, size, takes_all = stack[frame.start : frame.end], frame.end - frame.start, not n_wanted
+    node = s.describe(counts, columns.terms, sizes, params, histograms, weights)
+    whole = s.known_rows(node, histograms.known, True, weights)
+
     # Coarse cuts go by weight, so that a row of weight 2 acts as a repeated row.
-    is_coarse = params.coarse_cuts & (frame.raw_weight >= columns.min_tallied) & (n_wanted == 0)
-    is_tallied = is_coarse | (size >= columns.min_tallied) & (n_wanted == 0) & (
-        2 * (len(features) - frame.n_dead) > columns.cells.shape[1]
-    )
+    is_coarse = takes_all & params.coarse_cuts & (frame.raw_weight >= columns.min_tallied)
+    is_lively = 2 * (len(features) - frame.n_dead) > columns.cells.shape[1]
+    is_tallied = is_coarse | (takes_all & is_lively & (size >= columns.min_tallied))
     if is_tallied:
-        fill_tally(
-            stack, frame, cursor.tree, columns.cells, histograms.kept, histograms.tally, weights
-        )
-    is_listed = (frame.listed_at + size <= lists.shape[1]) & (n_wanted == 0) & (not is_coarse)
-    # Where only the highest gain counts, a feature need not be scored once it cannot have that.
-    only_best = (params.choice == BEST_GAIN) & (n_wanted == 0) & (not params.random_ties)
-    is_sorted, n_valid, wanted = frame.is_sorted & is_listed, 0, -np.inf
+        fill_tally(stack, frame, cursor.tree, columns.cells, histograms.tallies, weights)
+    is_listed = takes_all & (frame.listed_at + size <= lists.shape[1]) & (not is_coarse)
+    is_sorted, frame.is_sorted = frame.is_sorted & is_listed, is_listed
+
+    # Where only the highest gain counts, a test is not `wanted` below the best so far. A few rows
+    # are soon parted as well as they can be, and then no feature after that `winner` is scanned.
+    only_best = takes_all & (params.choice == BEST_GAIN) & (not params.random_ties)
+    n_valid, wanted, ideal, winner = 0, -np.inf, np.inf, len(scores)
+    if only_best & is_sorted & node.is_two & (size <= _FEW_ROWS):
+        ideal = ideal_gain(entries, node, whole, weights) - params.gain_tolerance / 2
 
     for index in range(frame.n_dead, len(features)):
         if n_wanted:
@@ -68,88 +71,46 @@ def scan_features(
         feature = features[index]
         column, score = columns.info[feature], scores[feature]
         kind, slot = kind_for(n_declared[feature], params), column.slot
-        in_tally = is_tallied & (column.n_bins > 0) & (is_coarse | (not column.is_coarse))
-        by_code, cells, ordered = in_tally | column.binned, histograms.cells, spare
-        n_values = n_codes = n_known = 0
-        while by_code:
-            cells = histograms.tally[column.first_cell :] if in_tally else histograms.cells
-            n_codes, uncounted = (
-                (column.n_bins, entries[:0]) if in_tally else (column.n_codes, entries)
+
+        cells, n_codes, n_values = histograms.tallies.now[column.first_cell :], column.n_bins, 0
+        if is_tallied & (n_codes > 0) & (is_coarse | (not column.is_coarse)):
+            n_values = list_present(0, n_codes + 1, 0, cells, node)
+            n_values *= (n_values >= MIN_COARSE_BINS) | (not column.is_coarse)
+        is_rough = column.is_coarse & (n_values > 0)
+        if column.binned and not n_values:
+            cells, n_codes = histograms.cells, column.n_codes
+            n_values = count_codes(entries, columns.codes[slot], n_codes, node, weights)
+
+        if n_values:
+            n_values, known = scan_binned(
+                n_values, n_codes, cells, kind, wanted, node, whole, score, weights
             )
-            n_values = count_codes(
-                uncounted, columns.codes, slot, n_codes, cells, node, histograms, weights
-            )
-            if not (in_tally & column.is_coarse & (n_values < MIN_COARSE_BINS)):
-                break
-            in_tally, by_code = False, column.binned
-        if by_code:
-            has_missing = present[n_values - 1] == n_codes
-            is_complete = not has_missing or (kind == EQUALS) & params.missing_with_rest
-            if not is_complete:
-                clear_code(n_codes, cells, node, histograms.known, True)
-                n_values -= 1
+            if is_rough & (score.gain != s.INVALID):
+                edges = columns.edges[feature]
+                score.low, score.high = edges[score.low + 1] - 1, edges[score.high]
         else:
-            ordered = lists[slot][frame.listed_at :] if is_listed else spare
+            ordered = (lists[slot][frame.listed_at :] if is_listed else spare)[:size]
+            if feature > winner and rank_of(ordered[size - 1]) != MISSING_RANK:
+                continue
             if not is_sorted:
-                pick_entries(
-                    entries, columns.ordered[slot], columns.positions[slot], marks, ordered
-                )
-            n_known = count_known(ordered[:size], histograms.known, weights)
-            n_values = min(
-                n_known, 1 + (rank_of(ordered[0]) != rank_of(ordered[max(n_known, 1) - 1]))
+                positions = columns.positions[slot]
+                pick_entries(entries, columns.ordered[slot], positions, marks, ordered)
+            gaps = gaps_of(columns, column, size, params)
+            n_values, known = scan_sorted(
+                ordered, gaps, X[:, feature], wanted, node, whole, score, weights
             )
-            is_complete = n_known == size
 
-        known = whole if is_complete else s.known_rows(node, histograms.known, params, weights)
-        if n_values > 1 and kind == MULTIWAY:
-            scan_multiway(present[:n_values], cells, node, known, params, score, weights)
-        elif n_values > 1:
-            for i in range(0 if node.is_two else len(counts)):
-                histograms.left[s.label_of(node, i)] = 0
-            if by_code:
-                tries_last = (kind == EQUALS) & (n_values > 2) & (present[n_values - 1] != n_codes)
-                n_cuts = list_binned_cuts(
-                    present[:n_values],
-                    cells,
-                    kind,
-                    tries_last,
-                    node,
-                    known,
-                    histograms,
-                    params,
-                    weights,
-                )
-            else:
-                gaps = gaps_of(columns, column, size, params)
-                n_cuts = list_sorted_cuts(
-                    ordered[:n_known], gaps, X[:, feature], node, known, histograms, weights
-                )
-            cuts = histograms.cuts[:n_cuts]
-            best = score_cuts(cuts, kind == THRESHOLD, wanted, node, known, params, score, weights)
-            if best != NO_CUT:
-                if not by_code:
-                    score.low, score.high = rank_of(ordered[best]), rank_of(ordered[best + 1])
-                elif kind == SUBSET:
-                    score.low, score.high = best + 1, n_values
-                elif in_tally & column.is_coarse:
-                    edges = columns.edges[feature]
-                    score.low, score.high = edges[present[best] + 1] - 1, edges[present[best + 1]]
-                else:
-                    score.low, score.high = present[best], present[min(best + 1, n_values - 1)]
-        if by_code and n_values:
-            clear_code(present[n_values - 1], cells, node, histograms.known, False)
-
-        if not is_complete:
+        if not known.is_all:
             if params.tests_missing and n_values and kind == THRESHOLD:
-                s.try_is_missing(node, whole, known, histograms, params, score, weights)
+                s.try_is_missing(node, whole, known, score, weights)
                 n_values += 1
-            s.know_all(node, histograms)
+            s.know_all(node)
         if params.chance_correction and n_declared[feature] >= params.many_values:
             s.charge_for_chance(score, node, whole.term_sum, n_values)
         if n_values < 2:
             retire(features, frame, index)
         wanted = max(wanted, score.gain) if only_best else wanted
+        winner = min(winner, feature) if score.gain >= ideal else winner
         n_valid += score.gain != s.INVALID and (params.allow_zero_gain or score.gain > 0)
         if n_valid == n_wanted > 0:
             break
-    frame.is_sorted = is_listed

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dataset import Floats, Longs
 from ..encoding.entries import MAX_CLASSES
-from ..jit import Record, Records, helper, inlined, record_type
+from ..jit import Record, Records, inlined, pasted, record_type
 from ..parameters import ENTROPY, TOLERANCE
 from .criteria import purity, term
 from .tallying import Tallies
@@ -27,8 +27,7 @@ class Histograms(NamedTuple):
     left: Records  #: by class
     known: Records  #: by class, the node's rows less those that lack the column's value
     cells: Records  #: of one column, codes x classes, flattened; 0 between uses
-    tally: Records  #: the same of many columns
-    kept: Tallies
+    tallies: Tallies  #: the same of many columns
     present: Longs  #: the codes found in the node
     keys: Floats  #: to order them by
     cuts: Records
@@ -45,6 +44,8 @@ class Node(NamedTuple):
     terms: Floats
     criterion: int
     sizes: Floats  #: by class, the rows that a unit of weight stands for
+    params: Record
+    histograms: Histograms
 
 
 class Known(NamedTuple):
@@ -56,6 +57,7 @@ class Known(NamedTuple):
     min_side: float  #: the size that each side of a threshold must have
     term_sum: float  #: over the classes
     purity: float
+    is_all: bool
 
 
 @inlined
@@ -65,21 +67,29 @@ def label_of(node: Node, index: int) -> int:
 
 
 @inlined
-def know_all(node: Node, histograms: Histograms) -> None:
+def know_all(node: Node) -> None:
     for i in range(len(node.counts)):
-        histograms.known[label_of(node, i)] = node.counts[i].amount
+        node.histograms.known[label_of(node, i)] = node.counts[i].amount
 
 
-@inlined
+@pasted
 def describe(
-    counts: Records, terms: Floats, sizes: Floats, params: Record, weights: Floats | None
+    counts: Records,
+    terms: Floats,
+    sizes: Floats,
+    params: Record,
+    histograms: Histograms,
+    weights: Floats | None,
 ) -> Node:
     """Work out once what all of a node's scans need."""
     weight = 0.0
     for i in range(len(counts)):
         weight += counts[i].amount
     own, lead = term(weight, terms, params.criterion, weights), params.gain_tolerance * weight
-    return Node(counts, len(counts) == 2, weight, own, lead, terms, params.criterion, sizes)
+    criterion, is_two = params.criterion, len(counts) == 2
+    node = Node(counts, is_two, weight, own, lead, terms, criterion, sizes, params, histograms)
+    know_all(node)
+    return node
 
 
 @inlined
@@ -90,8 +100,8 @@ def size_of(weight: float, label: int, node: Node, weights: Floats | None) -> fl
     return float(weight * node.sizes[label])
 
 
-@helper
-def known_rows(node: Node, counts: Records, params: Record, weights: Floats | None) -> Known:
+@inlined
+def known_rows(node: Node, counts: Records, is_all: bool, weights: Floats | None) -> Known:
     """Describe the rows that have these counts by class."""
     first, term_sum = counts[label_of(node, 0)], 0.0
     weight = size = first - first  # a 0 of the right type
@@ -101,7 +111,8 @@ def known_rows(node: Node, counts: Records, params: Record, weights: Floats | No
         size += size_of(count, label_of(node, i), node, weights)
         term_sum += term(count, node.terms, node.criterion, weights)
     own = purity(term_sum, weight, node.terms, node.criterion, weights)
-    return Known(weight, first, size, min_side_for(params, size, len(counts)), term_sum, own)
+    min_side = min_side_for(node.params, size, len(counts))
+    return Known(weight, first, size, min_side, term_sum, own, is_all)
 
 
 @inlined
@@ -126,17 +137,11 @@ def set_ratio(
 
 @inlined
 def set_cut(
-    score: Record,
-    node: Node,
-    gained: float,
-    known: float,
-    left: float,
-    params: Record,
-    weights: Floats | None,
+    score: Record, node: Node, gained: float, known: float, left: float, weights: Floats | None
 ) -> None:
     """Score a two-way test."""
     gain = gained / node.weight
-    if not (params.allow_zero_gain or gain >= params.gain_tolerance):
+    if not (node.params.allow_zero_gain or gain >= node.params.gain_tolerance):
         return
     score.gain = score.ratio = gain
     if node.criterion == ENTROPY:
@@ -145,26 +150,21 @@ def set_cut(
         set_ratio(score, node, known, sides, weights)
 
 
-@helper
+@inlined
 def try_is_missing(
-    node: Node,
-    whole: Known,
-    known: Known,
-    histograms: Histograms,
-    params: Record,
-    score: Record,
-    weights: Floats | None,
+    node: Node, whole: Known, known: Known, score: Record, weights: Floats | None
 ) -> None:
     """After a scan, take the test for the value being missing if it gains more."""
+    histograms, params = node.histograms, node.params
     for i in range(len(node.counts)):
         label = label_of(node, i)
         histograms.left[label] = node.counts[i].amount - histograms.known[label]
-    missing = known_rows(node, histograms.left, params, weights)
+    missing = known_rows(node, histograms.left, False, weights)
     gained = known.purity + missing.purity - whole.purity
     is_large = min(known.size, missing.size) >= params.min_leaf - TOLERANCE
     if is_large and gained > max(score.gain, params.gain_tolerance) * node.weight:
         score.low = IS_MISSING
-        set_cut(score, node, gained, node.weight, known.weight, params, weights)
+        set_cut(score, node, gained, node.weight, known.weight, weights)
 
 
 @inlined

@@ -69,7 +69,6 @@ def make_search(
             cells[0].view(kind),
             cells[1].view(kind),
             cells[2:].ravel().view(kind),
-            np.empty(columns.n_cells, kind),
             make_tallies(data, columns, kind),
             present,
             np.empty(n_codes),

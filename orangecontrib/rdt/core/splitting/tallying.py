@@ -21,16 +21,18 @@ _SLICE = record_type(tree="i8", start="i8", end="i8")
 
 
 class Tallies(NamedTuple):
-    """By the logarithm of a node's size. There are none unless all counts subtract exactly."""
+    """That of the node at work, and those kept. None is unless all counts subtract exactly."""
 
-    cells: Records
+    now: Records
+    kept: Records  #: by the logarithm of a node's size
     slices: Records  #: of the stack of rows
 
 
 def make_tallies(data: Dataset, columns: Columns, kind: type) -> Tallies:
     """Return room for the tallies of nodes that count in integers or in floats."""
     n_kept = (len(data.y).bit_length() + 1) * (data.sums_exactly and not data.has_missing)
-    return Tallies(np.empty((n_kept, columns.n_cells), kind), np.zeros(n_kept, _SLICE))
+    cells: Records = np.empty((1 + n_kept, columns.n_cells), kind)
+    return Tallies(cells[0], cells[1:], np.zeros(n_kept, _SLICE))
 
 
 @helper
@@ -52,22 +54,16 @@ def _count(
 
 @inlined
 def fill_tally(
-    stack: Longs,
-    frame: Record,
-    tree: int,
-    cells: Records,
-    kept: Tallies,
-    tally: Records,
-    weights: Floats | None,
+    stack: Longs, frame: Record, tree: int, cells: Records, tallies: Tallies, weights: Floats | None
 ) -> None:
     """Count the classes of a frame's rows in every column of the tally."""
-    start, end = frame.start, frame.end
+    start, end, (tally, kept, slices) = frame.start, frame.end, tallies
     level = (bits_of(float(end - start)) >> 52) - 1023
-    for above in range(level, min(level + 2, len(kept.slices))):
-        old = kept.slices[above]
+    for above in range(level, min(level + 2, len(slices))):
+        old = slices[above]
         is_within = (old.tree == tree) & (old.start <= start) & (end <= old.end)
         if is_within & (old.end - old.start < 2 * (end - start)):
-            copy_items(kept.cells[above], tally)
+            copy_items(kept[above], tally)
             _count(stack[old.start : start], -1, cells, tally, weights)
             _count(stack[end : old.end], -1, cells, tally, weights)
             break
@@ -75,7 +71,7 @@ def fill_tally(
         for cell in range(len(tally)):
             tally[cell] = 0
         _count(stack[start:end], 1, cells, tally, weights)
-    if len(kept.slices):
-        own = kept.slices[level]
+    if len(slices):
+        own = slices[level]
         own.tree, own.start, own.end = tree, start, end
-        copy_items(tally, kept.cells[level])
+        copy_items(tally, kept[level])
