@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ..core.predicting.traversal import BLOCK
+from ..core.predicting.bitmaps import BLOCK
 from ..core.progress import Progress
 from ..core.trees.forest import Forest
 from .parallel import count_threads, run_tasks

@@ -8,11 +8,12 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from ..core.dataset import Dataset, Floats
 from ..core.jit import Records
+from ..core.predicting.calibration import recalibrated
 from ..core.predicting.voting import TIE, winners
 from ..core.trees.tree import SQUARES, SUM, WEIGHT
 from .checks import check_number
 from .schema import Schema
-from .tuning import Calibration, recalibrated
+from .tuning import Calibration
 
 
 class Answer(NamedTuple):

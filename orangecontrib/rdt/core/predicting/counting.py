@@ -9,12 +9,12 @@ from ..dataset import Dataset, Floats, Ints, Longs
 from ..jit import kernel
 from ..progress import Progress, no_progress
 from ..trees.forest import Forest
-from ..trees.packed import Packed, is_leaf
+from ..trees.packed import Packed
 from ..trees.statistics import entries_of, with_counts
 from ..trees.tree import SQUARES, SUM, WEIGHT, Tree
-from .sweep import plan_passes
-from .terminals import Terminals, find_terminals, make_terminals
-from .traversal import BLOCK, Traversal, make_traversal, prepare, traverse_block
+from .bitmaps import BLOCK
+from .sweep import Sweep, make_sweep, plan_passes, prepare, sweep_block
+from .traversal import Traversal, make_traversal, traverse
 
 #: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
 _GRAIN = 2.0**26
@@ -31,10 +31,10 @@ class Arrivals(NamedTuple):
 
 def _arrivals(member: Forest, X: Floats, min_fraction: float) -> Iterator[tuple[slice, Arrivals]]:
     """Yield blocks of rows, and where in the packed tree those end up."""
-    terminals, size = make_terminals(member.n_nodes), min(len(X), _ROWS_PER_CALL)
+    traversal, size = make_traversal(member.n_nodes), min(len(X), _ROWS_PER_CALL)
     for start in range(0, max(1, len(X)), _ROWS_PER_CALL):
         block, room = X[start : start + _ROWS_PER_CALL], -1
-        scratch = make_traversal(*block.shape), terminals
+        scratch = make_sweep(*block.shape, 1), traversal
         while size > room:
             room = size + size // 4
             out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
@@ -90,24 +90,21 @@ def _list(
     n_values: Ints,
     X: Floats,
     min_fraction: float,
+    sweep: Sweep,
     scratch: Traversal,
-    found: Terminals,
     out: Arrivals,
 ) -> int:
     """Write as many arrivals as fit; return how many there are."""
-    is_plain, n = prepare(n_values, X, scratch), 0
-    n_passes = plan_passes(tree, len(X), scratch.sweep)
+    is_numeric = prepare(n_values, X, sweep)
+    n_passes, n = plan_passes(tree, sweep), 0
     for start in range(0, len(X), BLOCK):
         block = X[start : start + BLOCK]
-        stuck = scratch.waiting[: traverse_block(tree, block, is_plain, start, n_passes, scratch)]
-        for row in range(len(block)):
-            if n < len(out.rows):
-                out.rows[n], out.nodes[n], out.fractions[n] = start + row, scratch.at[row], 1.0
-            n += is_leaf(tree.nodes[scratch.at[row]])
-        while len(stuck):
-            n_rows, n_found = find_terminals(tree, block, stuck, min_fraction, scratch, found)
-            for i in range(min(n_found, len(out.rows) - n)):
-                out.rows[n + i], out.nodes[n + i] = start + found.rows[i], found.nodes[i]
-                out.fractions[n + i] = found.fractions[i]
-            stuck, n = stuck[n_rows:], n + n_found
+        rows = sweep.scratch[0].starts[: sweep_block(sweep, n_passes, start, len(block))]
+        while len(rows):
+            n_rows, n_parts = traverse(tree, block, is_numeric, rows, min_fraction, scratch)
+            for i in range(min(n_parts, len(out.rows) - n)):
+                part = scratch.parts[i]
+                out.rows[n + i], out.nodes[n + i] = start + part.row, part.node
+                out.fractions[n + i] = part.fraction
+            rows, n = rows[n_rows:], n + n_parts
     return n

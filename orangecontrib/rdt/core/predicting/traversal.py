@@ -1,4 +1,9 @@
-"""Taking rows down a packed tree as far as their values lead them."""
+"""Taking rows down a packed tree to their leaves.
+
+A row with a missing value may go down every branch, in the shares of the training rows. So what
+travels is a *part*: a fraction of a row at a node. Many parts take each step together, and the
+processor overlaps their waits for memory.
+"""
 
 from typing import NamedTuple
 
@@ -8,176 +13,157 @@ from ..dataset import Floats, Ints
 from ..jit import Record, Records, helper, inlined, record_type, unsigned
 from ..lowlevel.intrinsics import count_bits, either, prefetch, stay_apart
 from ..trees import packed as p
-from ..trees.packed import MASK_BITS, PACKED_NODE, Packed, listed_values
+from ..trees.packed import MASK_BITS, Packed, listed_values
 from ..trees.routing import branch_of, position_in
-from ..trees.tree import EVERY_BRANCH, MULTIWAY, THRESHOLD
-from .sweep import Sweep, make_keys, make_sweep, sweep_block
+from ..trees.tree import EQUALS, EVERY_BRANCH, SUBSET, THRESHOLD
+from .bitmaps import BLOCK
 
-#: So many rows go down a tree before the next ones do.
-BLOCK = 1024
-#: So many take their steps interleaved, and the processor overlaps their waits for memory.
-_N_LANES = 128
-_STEPS_A_ROUND = 2  #: after which the rows that have stopped give up their lanes
-_VECTOR_LANES = 8
-_BLOCK_ROWS = np.arange(BLOCK, dtype=np.int32)
-
-#: The rows on their way. A single record costs less to make and to pass than its arrays would.
-_LANES = record_type(
-    items=(record_type(index="u4", cell="u4"), _N_LANES),  # in `waiting`; where its cells start
-    at=("u4", _N_LANES),
-    moved=("u1", _N_LANES),  # in the last step
-    # What a step reads, side by side so that the processor takes many lanes at once.
-    nodes=(PACKED_NODE, _N_LANES),
-    values=("f8", _N_LANES),
-)
+#: A row's parts form a chain, whose order does not depend on the other rows. It ends with `next` 0.
+PART = record_type(fraction="f8", node="u4", row="u2", next="u4")
+#: What a step needs of a part: its node, where its row starts among the cells, and which part it is.
+_MOVING = record_type(node="u4", cell="u4", part="u4")
+#: A number of parts that says that a row must be divided, but the tree lacks its shares.
+NO_SHARES = -1
 
 
 class Traversal(NamedTuple):
-    """Scratch for taking a table down trees."""
+    """Scratch for traversals."""
 
-    rows: Ints  #: of a block: 0, 1, ...
-    at: Ints  #: the node of each of them
-    waiting: Ints
-    sweep: Sweep
-    lanes: Records  #: a single record
-
-
-def make_traversal(n_rows: int, n_features: int, n_trees: int = 1) -> Traversal:
-    """Return scratch for a table of that shape."""
-    at, waiting = np.empty(BLOCK, np.int32), np.empty(BLOCK, np.int32)
-    sweep = make_sweep(n_rows, n_features, n_trees, BLOCK)
-    return Traversal(_BLOCK_ROWS, at, waiting, sweep, np.zeros(1, _LANES))
+    parts: Records  #: the first of each row, then the others
+    moving: Records
+    listed: Ints  #: places in `moving`
+    group_size: Ints  #: a single number: of how many rows the parts are likely to fit
 
 
-@inlined
-def _child(node: Record, value: float, in_set: bool, n_before: int) -> tuple[int, bool]:
-    """Return the child that a value leads to, and whether there is just one.
-
-    `n_before` counts the values of the node's set before it; all, if it is not in the set.
-    """
-    kind = p.kind_of(node)
-    branch = branch_of(kind, p.threshold_of(node), p.missing_branch_of(node), value, in_set)
-    has_child = (kind != MULTIWAY) | in_set | p.has_default(node)
-    return node.link + either(kind == MULTIWAY, n_before, branch), has_child & (
-        branch != EVERY_BRANCH
-    )
+def make_traversal(n_nodes: int) -> Traversal:
+    """Return scratch for trees of up to `n_nodes` nodes."""
+    size = max(n_nodes, 8 * BLOCK)
+    lists = np.empty(size, PART), np.empty(size, _MOVING), np.empty(size, np.int32)
+    return Traversal(*lists, np.array([BLOCK], np.int32))
 
 
 @inlined
-def _child_by_mask(node: Record, value: float) -> tuple[int, bool]:
-    bit = np.int64(1) << np.int32(value if (value >= 0) & (value < MASK_BITS) else MASK_BITS)
+def _place_in_set(tree: Packed, node: Record, value: float) -> tuple[bool, int]:
+    """Tell whether a value is in a node's set, and count those before it; all, if it is not."""
+    if p.is_listed(node):
+        values = listed_values(tree, node)
+        place = position_in(values, value)
+        return place >= 0, place if place >= 0 else len(values)
+    if not 0 <= value < MASK_BITS:
+        return False, count_bits(node.operand)
+    bit = np.int64(1) << np.int32(value)
     in_set = node.operand & bit != 0
-    return _child(node, value, in_set, count_bits(node.operand & either(in_set, bit - 1, -1)))
+    return in_set, count_bits(node.operand & either(in_set, bit - 1, -1))
 
 
 @inlined
 def next_node(tree: Packed, node: Record, value: float) -> int:
     """Return the child that `value` leads to; -1 if the row is to be divided."""
-    if p.is_listed(node):
-        values = listed_values(tree, node)
-        place = position_in(values, value)
-        child, found = _child(node, value, place >= 0, place if place >= 0 else len(values))
-    else:
-        child, found = _child_by_mask(node, value)
-    return child if found else -1
+    kind = p.kind_of(node)
+    if value != value:
+        missing = p.missing_branch_of(node)
+        return -1 if missing == EVERY_BRANCH else int(node.link + missing)
+    if p.is_comparison(node):
+        return int(node.link + branch_of(kind & EQUALS, p.threshold_of(node), 0, value, False))
+    in_set, n_before = _place_in_set(tree, node, value)
+    if kind == SUBSET:
+        return int(node.link + branch_of(SUBSET, 0.0, 0, value, in_set))
+    return int(node.link + n_before) if in_set | p.has_default(node) else -1
 
 
 @inlined
-def _step_plainly(nodes: Records, X: Floats, lanes: Record, n_busy: int) -> None:
-    for i in range(n_busy):
-        index = lanes.at[i]
-        node = nodes[index]
-        # A leaf reads a cell too, and ignores it.
-        value = X.flat[np.uint64(lanes.items[i].cell + p.feature_of(node))]
-        child = node.link + branch_of(THRESHOLD, p.threshold_of(node), 0, value, False)
-        lanes.at[i] = reached = either(p.is_leaf(node), index, child)
-        prefetch(nodes, reached)
-
-
-@inlined
-def _step(nodes: Records, X: Floats, lanes: Record, n_busy: int) -> None:
-    for i in range(n_busy):
-        lanes.nodes[i] = node = nodes[lanes.at[i]]
-        lanes.values[i] = X.flat[np.uint64(lanes.items[i].cell + p.feature_of(node))]
-    for i in range(n_busy if n_busy < 4 else (n_busy + _VECTOR_LANES - 1) & -_VECTOR_LANES):
-        node = lanes.nodes[i]
-        child, found = _child_by_mask(node, lanes.values[i])
-        lanes.moved[i] = moved = found & (not p.is_leaf(node)) & (not p.is_listed(node))
-        lanes.at[i] = either(moved, child, lanes.at[i])
-
-
-@inlined
-def enlist(nodes: Records, at: Ints, index: int, listed: Ints, n_listed: int) -> int:
-    """Append `index` to a list unless `at[index]` is a leaf; return the list's length."""
-    listed[unsigned(n_listed)] = index
-    return n_listed + int(not p.is_leaf(nodes[unsigned(at[unsigned(index)])]))
-
-
-@helper
-def traverse(
-    nodes: Records, X: Floats, is_plain: bool, waiting: Ints, rows: Ints, at: Ints, lanes: Record
-) -> int:
-    """For each waiting index, move row `rows[index]` down from `at[index]` while that is quick.
-
-    Those that reach no leaf stay waiting; return their number. *Plain* values are numeric and not
-    missing, and their steps take half the time.
-    """
-    stay_apart()
-    n_taken = n_busy = 0
-    while n_busy or n_taken < len(waiting):
-        for _ in range(min(_N_LANES - n_busy, len(waiting) - n_taken)):
-            item, index = lanes.items[unsigned(n_busy)], unsigned(waiting[unsigned(n_taken)])
-            item.index, item.cell = index, rows[index] * X.shape[1]
-            lanes.at[unsigned(n_busy)] = at[index]
-            later = unsigned(waiting[unsigned(min(n_taken + _N_LANES // 4, len(waiting) - 1))])
-            prefetch(X, rows[later])
-            n_busy, n_taken = n_busy + 1, n_taken + 1
-        for _ in range(_STEPS_A_ROUND):
-            if is_plain:
-                _step_plainly(nodes, X, lanes, n_busy)
-            else:
-                _step(nodes, X, lanes, n_busy)
-        n_stepped, n_busy = n_busy, 0
-        for i in range(n_stepped):
-            item, reached = lanes.items[i], lanes.at[i]
-            at[item.index] = lanes.at[unsigned(n_busy)] = reached
-            lanes.items[unsigned(n_busy)] = item
-            n_busy += int((not p.is_leaf(nodes[reached])) & (lanes.moved[i] | is_plain))
+def _step(tree: Packed, X: Floats, is_numeric: bool, moving: Records, stuck: Ints) -> int:
+    """Move each part to a child; list those that must be divided instead, and count them."""
     n_stuck = 0
-    for i in range(0 if is_plain else len(waiting)):
-        n_stuck = enlist(nodes, at, waiting[i], waiting, n_stuck)
+    for i in range(np.uint64(len(moving))):
+        one = moving[i]
+        node = tree.nodes[one.node]
+        value = X.flat[np.uint64(unsigned(one.cell + p.feature_of(node)))]
+        if is_numeric and value == value:
+            child = node.link + branch_of(THRESHOLD, p.threshold_of(node), 0, value, False)
+        else:
+            child = next_node(tree, node, value)
+            if child < 0:
+                stuck[unsigned(n_stuck)], n_stuck, child = i, n_stuck + 1, np.int64(one.node)
+        one.node = child
+        prefetch(tree.nodes, child)
     return n_stuck
 
 
-@inlined
-def traverse_block(
-    tree: Packed, X: Floats, is_plain: bool, start: int, n_passes: int, scratch: Traversal
-) -> int:
-    """Move each row of `X`, the block at `start`, down as far as is quick; fill `scratch.at`.
-
-    List the rows that reach no leaf in `scratch.waiting`, and count them.
-    """
-    at, waiting, n_waiting = scratch.at[: len(X)], scratch.waiting, 0
-    if n_passes:
-        sweep_block(scratch.sweep, n_passes, start // BLOCK, at)
-    else:
-        for row in range(len(at)):
-            at[row] = 0
-    for row in range(len(at)):
-        n_waiting = enlist(tree.nodes, at, row, waiting, n_waiting)
-    return traverse(
-        tree.nodes, X, is_plain, waiting[:n_waiting], scratch.rows, at, scratch.lanes[0]
-    )
-
-
 @helper
-def prepare(n_values: Ints, X: Floats, scratch: Traversal) -> bool:
-    """Ready the scratch for `X`; tell whether its values are plain."""
-    make_keys(n_values, X, scratch.sweep)
-    n_special = 0
-    for feature in range(len(n_values)):
-        n_special += int(n_values[feature] > 0)
-    for row in range(0 if n_special else len(X)):
-        for feature in range(len(n_values)):
-            n_special += int(X[row, feature] != X[row, feature])
-    return n_special == 0
+def _follow(
+    tree: Packed,
+    X: Floats,
+    is_numeric: bool,
+    starts: Records,
+    min_fraction: float,
+    scratch: Traversal,
+) -> int:
+    """Fill `scratch.parts`; return their number, or 0 if they do not fit."""
+    stay_apart()
+    parts, moving, listed, _ = scratch
+    n_parts = n_moving = len(starts)
+    for i in range(np.uint64(n_parts)):
+        node, row = starts[i].node, starts[i].row
+        moving[i].node, moving[i].cell, moving[i].part = node, row * X.shape[1], i
+        parts[i].row, parts[i].fraction, parts[i].next = row, 1.0, 0
+    while n_moving:
+        n = 0
+        for i in range(np.uint64(n_moving)):
+            listed[np.uint64(n)] = i
+            n += p.is_leaf(tree.nodes[moving[i].node])
+        for i in range(n - 1, -1, -1):  # those in leaves give up their places to the last ones
+            n_moving -= 1
+            one, last = moving[unsigned(listed[unsigned(i)])], moving[np.uint64(n_moving)]
+            parts[one.part].node = one.node
+            prefetch(tree.counts, tree.nodes[one.node].link)
+            one.node, one.cell, one.part = last.node, last.cell, last.part
+        if is_numeric:
+            n = _step(tree, X, True, moving[:n_moving], listed)
+        else:
+            n = _step(tree, X, False, moving[:n_moving], listed)
+        for i in range(n):
+            one = moving[unsigned(listed[i])]
+            node = tree.nodes[one.node]
+            n_new = p.count_children(tree, node) - 1
+            if not len(tree.shares):
+                return NO_SHARES
+            if n_parts + n_new > len(parts):
+                return 0
+            part, one.node = parts[one.part], node.link
+            for child in range(node.link + 1, node.link + 1 + n_new):
+                if part.fraction < min_fraction:
+                    is_heavier = tree.shares[unsigned(child)] > tree.shares[one.node]
+                    one.node = either(is_heavier, child, one.node)
+                    continue
+                new, other = parts[unsigned(n_parts)], moving[unsigned(n_moving)]
+                new.row, new.fraction = part.row, part.fraction * tree.shares[unsigned(child)]
+                new.next, part.next = part.next, n_parts
+                other.node, other.cell, other.part = child, one.cell, n_parts
+                n_parts, n_moving = n_parts + 1, n_moving + 1
+            if part.fraction >= min_fraction:
+                part.fraction *= tree.shares[one.node]
+    return n_parts
+
+
+@inlined
+def traverse(
+    tree: Packed,
+    X: Floats,
+    is_numeric: bool,
+    starts: Records,
+    min_fraction: float,
+    scratch: Traversal,
+) -> tuple[int, int]:
+    """Take the first `starts`, rows of `X`, to their leaves; count them and `scratch.parts`.
+
+    A fraction under `min_fraction` follows the heaviest branch, as in training.
+    """
+    while True:
+        group = starts[: scratch.group_size[0]]
+        n = _follow(tree, X, is_numeric, group, min_fraction, scratch)
+        if n > 0:
+            scratch.group_size[0] = min(BLOCK, len(group) * len(scratch.parts) // (2 * n) + 1)
+        if n:
+            return len(group), n
+        scratch.group_size[0] = len(group) // 4 + 1

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dataset import Floats, Ints, Longs, read_only
-from ..jit import Record, helper, inlined, kernel, unsigned
+from ..jit import Record, Records, helper, inlined, kernel, unsigned
 from ..lowlevel.intrinsics import either, stay_apart
 from ..trees import packed as p
 from ..trees.forest import Forest
 from ..trees.packed import Packed, tree_at
-from .sweep import plan_passes
-from .terminals import NO_SHARES, Terminals, find_terminals, make_terminals
-from .traversal import BLOCK, Traversal, make_traversal, prepare, traverse_block
+from .bitmaps import BLOCK
+from .sweep import Sweep, make_sweep, plan_passes, prepare, sweep_block
+from .traversal import NO_SHARES, Traversal, make_traversal, traverse
 
 #: Probabilities closer than this are tied, and the first class wins.
 TIE = 1e-9
@@ -37,11 +37,7 @@ def predict(forest: Forest, X: Floats, voting: Voting) -> Floats:
     if X.shape[1] != len(forest.n_values):  # kernels check no bounds
         raise ValueError(f"Expected rows of {len(forest.n_values)} features, not {X.shape[1]}.")
     own = np.empty((min(len(X), BLOCK) * voting.majority, forest.n_labels))
-    scratch = (
-        make_traversal(len(X), X.shape[1], forest.n_trees),
-        make_terminals(forest.most_nodes),
-        own,
-    )
+    scratch = make_sweep(*X.shape, forest.n_trees), make_traversal(forest.most_nodes), own
     out, rest = np.empty((len(X), forest.n_labels)), (forest.starts, forest.n_values, X, voting)
     if not _predict(forest.as_known, *rest, *scratch, out):
         _predict(forest.with_shares, *rest, *scratch, out)
@@ -72,29 +68,65 @@ def _find_winners(probabilities: Floats, found: Longs) -> None:
 
 
 @inlined
-def _add_leaf(
-    tree: Packed, leaf: Record, weight: float, smoothing: float, n_classes: int, out: Floats
-) -> None:
-    """Add a leaf's frequencies, times `weight`."""
-    scale = weight / (p.weight_of(tree, leaf, n_classes) + smoothing)
-    (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
-    out[unsigned(label)] += scale * amount
-    out[second.label] += scale * second.amount
-    if p.count_more(leaf) > 1:
-        for i in range(1, p.count_more(leaf)):
-            count = tree.counts[unsigned(leaf.link + i)]
-            out[count.label] += scale * count.amount
+def _scale(tree: Packed, leaf: Record, weight: float, smoothing: float, n_classes: int) -> float:
+    """Return what turns a leaf's counts into its frequencies, times `weight`."""
+    return weight / (p.weight_of(tree, leaf, n_classes) + smoothing)
 
 
 @helper
 def _add_leaves(
-    tree: Packed, at: Ints, weight: float, smoothing: float, n_classes: int, out: Floats
+    tree: Packed,
+    parts: Records,
+    n_rows: int,
+    weight: float,
+    smoothing: float,
+    n_classes: int,
+    out: Floats,
 ) -> None:
+    """Add to each part's row the frequencies in its leaf."""
     stay_apart()
-    for row in range(len(at)):
-        node = tree.nodes[unsigned(at[row])]
-        if p.is_leaf(node):
-            _add_leaf(tree, node, weight, smoothing, n_classes, out[row])
+    for first in range(n_rows):
+        index, sums = unsigned(first), out[parts[first].row]
+        while True:
+            leaf = tree.nodes[parts[index].node]
+            scale = _scale(tree, leaf, weight * parts[index].fraction, smoothing, n_classes)
+            (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
+            sums[unsigned(label)] += scale * amount
+            sums[second.label] += scale * second.amount
+            more = p.count_more(leaf) - 1
+            while more:
+                count, more = tree.counts[unsigned(leaf.link + more)], more - 1
+                sums[count.label] += scale * count.amount
+            index = parts[index].next
+            if index == 0:
+                break
+
+
+@helper
+def _close_slots(
+    tree: Packed, slots: Records, weight: float, smoothing: float, n_classes: int
+) -> None:
+    """Work out once the frequencies in the swept leaves that have two counts at most."""
+    stay_apart()
+    for i in range(len(slots)):
+        slot, leaf = slots[i], tree.nodes[slots[i].node]
+        slot.labels[0], slot.labels[1], slot.amounts[0], slot.amounts[1] = 0, n_classes - 1, 0, 0
+        if p.is_leaf(leaf) and p.count_more(leaf) == 1:
+            scale = _scale(tree, leaf, weight, smoothing, n_classes)
+            (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
+            slot.open, slot.labels[0], slot.amounts[0] = False, label, scale * amount
+            # Adding to one cell twice would make the processor wait.
+            slot.labels[1] = either(second.label == label, n_classes - 1, second.label)
+            slot.amounts[1] = scale * second.amount
+
+
+@helper
+def _add_slots(swept: Record, out: Floats) -> None:
+    stay_apart()
+    for row in range(np.uint64(len(out))):
+        slot, sums = swept.slots[swept.slot_of[row]], out[row]
+        sums[slot.labels[0]] += slot.amounts[0]
+        sums[slot.labels[1]] += slot.amounts[1]
 
 
 @inlined
@@ -128,19 +160,15 @@ def _predict(
     n_values: Ints,
     X: Floats,
     voting: Voting,
+    sweep: Sweep,
     scratch: Traversal,
-    found: Terminals,
     own: Floats,
     out: Floats,
 ) -> bool:
     """Fill `out`, unless that needs shares that `trees` lack; tell which."""
     weights, pseudo_counts, min_fractions, majority = voting
-    is_plain, n_classes, smoothing, total = (
-        prepare(n_values, X, scratch),
-        len(pseudo_counts),
-        0.0,
-        0.0,
-    )
+    n_classes, smoothing, total = len(pseudo_counts), 0.0, 0.0
+    is_numeric = prepare(n_values, X, sweep)
     for label in range(n_classes):
         smoothing += pseudo_counts[label]
     padding = max(smoothing, 1e-300)  # a leaf may have no weight
@@ -152,27 +180,23 @@ def _predict(
         tree, weight = tree_at(trees, starts, member), weights[member]
         if weight == 0:
             continue
-        n_passes = plan_passes(tree, len(X), scratch.sweep)
+        n_passes, swept = plan_passes(tree, sweep), sweep.scratch[0]
+        _close_slots(tree, swept.slots[: 2 * n_passes + 1], weight, padding, n_classes)
         total += weight
         for start in range(0, len(X), BLOCK):
             block = X[start : start + BLOCK]
-            sums = own if majority else out[start : start + BLOCK]
-            stuck = scratch.waiting[
-                : traverse_block(tree, block, is_plain, start, n_passes, scratch)
-            ]
-            _add_leaves(tree, scratch.at[: len(block)], weight, padding, n_classes, sums)
-            while len(stuck):
-                n_rows, n_found = find_terminals(
-                    tree, block, stuck, min_fractions[member], scratch, found
+            sums = own[: len(block)] if majority else out[start : start + BLOCK]
+            rows = swept.starts[: sweep_block(sweep, n_passes, start, len(block))]
+            if len(rows) < len(block):
+                _add_slots(swept, sums)
+            while len(rows):
+                n_rows, n_parts = traverse(
+                    tree, block, is_numeric, rows, min_fractions[member], scratch
                 )
-                if n_found == NO_SHARES:
+                if n_parts == NO_SHARES:
                     return False
-                for i in range(n_found):
-                    leaf, row = tree.nodes[unsigned(found.nodes[i])], unsigned(found.rows[i])
-                    _add_leaf(
-                        tree, leaf, weight * found.fractions[i], padding, n_classes, sums[row]
-                    )
-                stuck = stuck[n_rows:]
+                _add_leaves(tree, scratch.parts, n_rows, weight, padding, n_classes, sums)
+                rows = rows[n_rows:]
             if majority:
                 _cast_votes(own, weight, out[start : start + BLOCK])
     for row in range(len(out)):

@@ -71,9 +71,14 @@ def is_leaf(node: Record) -> bool:
 
 
 @inlined
+def is_comparison(node: Record) -> bool:
+    """Tell whether a node is a test of kind `THRESHOLD` or `EQUALS`."""
+    return bool(node.header & (-1 << 31 | 2 << _KIND) == 0)
+
+
+@inlined
 def feature_of(node: Record) -> int:
-    """Return the feature tested; 0 for a leaf."""
-    return int(max(node.header, 0) & ((1 << _KIND) - 1))
+    return int(node.header & ((1 << _KIND) - 1))
 
 
 @inlined
@@ -143,7 +148,6 @@ def is_empty(leaf: Record) -> bool:
 def weight_of(tree: Packed, leaf: Record, n_classes: int) -> float:
     second = tree.counts[unsigned(leaf.link)]
     weight = first_count(leaf)[1] + (second.amount if second.label < n_classes else 0.0)
-    for i in range(1, count_more(leaf)):
-        count = tree.counts[unsigned(leaf.link + i)]
-        weight += count.amount if count.label < n_classes else 0.0
+    for i in range(1, count_more(leaf) if n_classes > 2 else 0):
+        weight += tree.counts[unsigned(leaf.link + i)].amount
     return float(weight)
