@@ -25,8 +25,11 @@ def _recalibrate(
             lowest = min(lowest, shares[label])
         least = lowest**exponent  # of many classes, most have no vote, and powers are slow
         for label in range(len(shares)):
-            score = least if shares[label] == lowest else shares[label] ** exponent
-            scores[label] = score * class_weights[label] if len(class_weights) else score
+            scores[label] = least
+            if shares[label] != lowest:
+                scores[label] = shares[label] ** exponent
+        for label in range(len(shares)):
+            scores[label] *= class_weights[label] if len(class_weights) else 1.0
             total += scores[label]
         for label in range(len(shares)):
             scores[label] /= total

@@ -34,7 +34,8 @@ from .bitmaps import (
 #: The index repays its making from so many rows on, and up to so many features a tree.
 _MIN_ROWS, _MAX_FEATURES = 32, 12
 #: A pass costs about as much as moving so many rows one by one, and this share of all rows.
-_PASS_ROWS, _PASS_SHARE = 8, 1 / 128
+_PASS_ROWS, _PASS_SHARE = 6, 1 / 128
+_NOMINAL_RARITY = 4  #: nominal passes cost less, so their nodes may be so much rarer
 _MAX_SLOTS = 2048
 
 #: Rows leave `slot`. The first new slot gets those below `key` or, if that is -1, those in bitmap
@@ -89,7 +90,7 @@ def prepare(n_values: Ints, X: Floats, sweep: Sweep) -> bool:
 def _is_swept(node: Record, max_rarity: int) -> bool:
     kind = p.kind_of(node)
     is_indexed = (kind != SUBSET) & ((kind != EQUALS) | (p.threshold_of(node) < N_CODES))
-    is_wanted = (not p.is_leaf(node)) & (p.rarity_of(node) <= max_rarity)
+    is_wanted = (not p.is_leaf(node)) & (p.rarity_of(node) <= max_rarity + _NOMINAL_RARITY * (kind != THRESHOLD))
     return bool(is_wanted & is_indexed & (not p.is_listed(node)))
 
 
