@@ -11,7 +11,7 @@ import numpy as np
 
 from ..dataset import Floats, Ints
 from ..jit import Record, Records, helper, inlined, record_type, unsigned
-from ..lowlevel.intrinsics import count_bits, either, prefetch, stay_apart
+from ..lowlevel.intrinsics import count_bits, either, prefetch, stay_apart, trailing_zeros
 from ..trees import packed as p
 from ..trees.packed import MASK_BITS, Packed, listed_values
 from ..trees.routing import branch_of, position_in
@@ -24,6 +24,7 @@ PART = record_type(fraction="f8", node="u4", row="u2", next="u4")
 _MOVING = record_type(node="u4", cell="u4", part="u4")
 #: A number of parts that says that a row must be divided, but the tree lacks its shares.
 NO_SHARES = -1
+_WORD = 63
 
 
 class Traversal(NamedTuple):
@@ -108,16 +109,16 @@ def _follow(
         moving[i].node, moving[i].cell, moving[i].part = node, row * X.shape[1], i
         parts[i].row, parts[i].fraction, parts[i].next = row, 1.0, 0
     while n_moving:
-        n = 0
-        for i in range(np.uint64(n_moving)):
-            listed[np.uint64(n)] = i
-            n += p.is_leaf(tree.nodes[moving[i].node])
-        for i in range(n - 1, -1, -1):  # those in leaves give up their places to the last ones
-            n_moving -= 1
-            one, last = moving[unsigned(listed[unsigned(i)])], moving[np.uint64(n_moving)]
-            parts[one.part].node = one.node
-            prefetch(tree.counts, tree.nodes[one.node].link)
-            one.node, one.cell, one.part = last.node, last.cell, last.part
+        for end in range(n_moving, 0, -_WORD):
+            in_leaves = 0  # a bit for each part before `end`
+            for i in range(np.uint64(max(0, end - _WORD)), np.uint64(end)):
+                in_leaves = 2 * in_leaves + p.is_leaf(tree.nodes[moving[i].node])
+            while in_leaves:  # these give up their places to the last ones
+                one = moving[np.uint64(end - 1 - trailing_zeros(in_leaves))]
+                in_leaves, n_moving = in_leaves & (in_leaves - 1), n_moving - 1
+                parts[one.part].node, last = one.node, moving[np.uint64(n_moving)]
+                prefetch(tree.counts, tree.nodes[one.node].link)
+                one.node, one.cell, one.part = last.node, last.cell, last.part
         if is_numeric:
             n = _step(tree, X, True, moving[:n_moving], listed)
         else:
