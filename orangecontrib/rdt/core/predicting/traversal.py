@@ -108,6 +108,7 @@ def _follow(
         node, row = starts[i].node, starts[i].row
         moving[i].node, moving[i].cell, moving[i].part = node, row * X.shape[1], i
         parts[i].row, parts[i].fraction, parts[i].next = row, 1.0, 0
+        prefetch(X, row)
     while n_moving:
         for end in range(n_moving, 0, -_WORD):
             in_leaves = 0  # a bit for each part before `end`
