@@ -16,6 +16,7 @@ from .parallel import count_threads, run_tasks
 #: processor's cache, but a block has scratch for each cell and cannot be cancelled.
 _MOST_CELLS, _MOST_TRAVERSALS = 1 << 21, 1 << 22
 _CACHED_CELLS = 1 << 17  #: so many stay in the cache from one tree to the next
+_PLANNED_ROWS = 12 * BLOCK  #: so many repay planning the sweep of each tree
 _SAMPLED_ROWS = 256  #: for the share of missing values
 #: Not worth splitting: so many rows, or so many rows times nodes.
 _FEW_ROWS, _FEW_VISITS = 32, 1 << 22
@@ -36,11 +37,12 @@ def by_blocks(
         sample.shape
     )
     n_terminals = n_nodes**missing_share  # of a divided row, roughly
-    wanted = max(_CACHED_CELLS / width, BLOCK, n_nodes / 8)
+    wanted = max(_CACHED_CELLS / width, _PLANNED_ROWS, n_nodes / 8)
     most = max(
         1.0, min(wanted, _MOST_CELLS / width, _MOST_TRAVERSALS / forest.n_trees / n_terminals)
     )
     size = math.ceil(n_rows / n_workers / math.ceil(n_rows / n_workers / most))
+    size += -size % BLOCK if size > BLOCK else 0  # a sweep costs as much for a part of a bitmap
     if size >= n_rows:
         return answer(X)
     like = answer(X[:1])

@@ -95,13 +95,13 @@ def _list(
     out: Arrivals,
 ) -> int:
     """Write as many arrivals as fit; return how many there are."""
-    is_numeric = prepare(n_values, X, sweep)
+    numeric = prepare(n_values, X, sweep)
     n_passes, n = plan_passes(tree, sweep), 0
     for start in range(0, len(X), BLOCK):
         block = X[start : start + BLOCK]
         rows = sweep.scratch[0].starts[: sweep_block(sweep, n_passes, start, len(block))]
         while len(rows):
-            n_rows, n_parts = traverse(tree, block, is_numeric, rows, min_fraction, scratch)
+            n_rows, n_parts = traverse(tree, block, numeric, rows, min_fraction, scratch)
             for i in range(min(n_parts, len(out.rows) - n)):
                 part = scratch.parts[i]
                 out.rows[n + i], out.nodes[n + i] = start + part.row, part.node

@@ -20,11 +20,11 @@ from .bitmaps import BLOCK
 
 #: A row's parts form a chain, whose order does not depend on the other rows. It ends with `next` 0.
 PART = record_type(fraction="f8", node="u4", row="u2", next="u4")
-#: What a step needs of a part: its node, where its row starts among the cells, and which part it is.
+#: What a step needs of a part: its node, its row's first cell, and its index.
 _MOVING = record_type(node="u4", cell="u4", part="u4")
 #: A number of parts that says that a row must be divided, but the tree lacks its shares.
 NO_SHARES = -1
-_WORD = 63
+_WORD = 63  #: the bits of an integer, without its sign
 
 
 class Traversal(NamedTuple):
@@ -32,7 +32,7 @@ class Traversal(NamedTuple):
 
     parts: Records  #: the first of each row, then the others
     moving: Records
-    listed: Ints  #: places in `moving`
+    stuck: Ints  #: places in `moving`
     group_size: Ints  #: a single number: of how many rows the parts are likely to fit
 
 
@@ -73,14 +73,14 @@ def next_node(tree: Packed, node: Record, value: float) -> int:
 
 
 @inlined
-def _step(tree: Packed, X: Floats, is_numeric: bool, moving: Records, stuck: Ints) -> int:
+def _step(tree: Packed, X: Floats, numeric: bool, moving: Records, stuck: Ints) -> int:
     """Move each part to a child; list those that must be divided instead, and count them."""
     n_stuck = 0
     for i in range(np.uint64(len(moving))):
         one = moving[i]
         node = tree.nodes[one.node]
         value = X.flat[np.uint64(unsigned(one.cell + p.feature_of(node)))]
-        if is_numeric and value == value:
+        if numeric and value == value:
             child = node.link + branch_of(THRESHOLD, p.threshold_of(node), 0, value, False)
         else:
             child = next_node(tree, node, value)
@@ -91,18 +91,50 @@ def _step(tree: Packed, X: Floats, is_numeric: bool, moving: Records, stuck: Int
     return n_stuck
 
 
+@inlined
+def _drop_arrived(tree: Packed, moving: Records, n: int, parts: Records) -> int:
+    """Replace those of `n` parts that are in leaves by the last ones; return how many are left."""
+    for end in range(n, 0, -_WORD):
+        in_leaves = 0  # a bit for each part before `end`; a jump would often be mispredicted
+        for i in range(np.uint64(max(0, end - _WORD)), np.uint64(end)):
+            in_leaves = 2 * in_leaves + p.is_leaf(tree.nodes[moving[i].node])
+        while in_leaves:
+            one, n = moving[np.uint64(end - 1 - trailing_zeros(in_leaves))], n - 1
+            parts[one.part].node, last = one.node, moving[np.uint64(n)]
+            prefetch(tree.counts, tree.nodes[one.node].link)
+            one.node, one.cell, one.part = last.node, last.cell, last.part
+            in_leaves &= in_leaves - 1
+    return n
+
+
+@inlined
+def _divide(
+    tree: Packed, one: Record, size: int, least: float, parts: Records, n: int, more: Records
+) -> int:
+    """Send a part down one of `size` branches, and `more` down the others; count those."""
+    part, first = parts[one.part], tree.nodes[one.node].link
+    one.node = first
+    if part.fraction < least:
+        for child in range(first + 1, first + size):
+            is_heavier = tree.shares[unsigned(child)] > tree.shares[one.node]
+            one.node = either(is_heavier, child, one.node)
+        return 0
+    for i in range(size - 1):
+        new, child = parts[unsigned(n + i)], unsigned(first + 1 + i)
+        new.row, new.fraction = part.row, part.fraction * tree.shares[child]
+        new.next, part.next = part.next, n + i
+        more[i].node, more[i].cell, more[i].part = child, one.cell, n + i
+    part.fraction *= tree.shares[one.node]
+    return size - 1
+
+
 @helper
 def _follow(
-    tree: Packed,
-    X: Floats,
-    is_numeric: bool,
-    starts: Records,
-    min_fraction: float,
-    scratch: Traversal,
+    tree: Packed, X: Floats, numeric: bool, starts: Records, min_fraction: float, scratch: Traversal
 ) -> int:
     """Fill `scratch.parts`; return their number, or 0 if they do not fit."""
     stay_apart()
-    parts, moving, listed, _ = scratch
+    parts, moving, stuck, _ = scratch
     n_parts = n_moving = len(starts)
     for i in range(np.uint64(n_parts)):
         node, row = starts[i].node, starts[i].row
@@ -110,52 +142,24 @@ def _follow(
         parts[i].row, parts[i].fraction, parts[i].next = row, 1.0, 0
         prefetch(X, row)
     while n_moving:
-        for end in range(n_moving, 0, -_WORD):
-            in_leaves = 0  # a bit for each part before `end`
-            for i in range(np.uint64(max(0, end - _WORD)), np.uint64(end)):
-                in_leaves = 2 * in_leaves + p.is_leaf(tree.nodes[moving[i].node])
-            while in_leaves:  # these give up their places to the last ones
-                one = moving[np.uint64(end - 1 - trailing_zeros(in_leaves))]
-                in_leaves, n_moving = in_leaves & (in_leaves - 1), n_moving - 1
-                parts[one.part].node, last = one.node, moving[np.uint64(n_moving)]
-                prefetch(tree.counts, tree.nodes[one.node].link)
-                one.node, one.cell, one.part = last.node, last.cell, last.part
-        if is_numeric:
-            n = _step(tree, X, True, moving[:n_moving], listed)
+        n_moving = _drop_arrived(tree, moving, n_moving, parts)
+        if numeric:  # a loop of its own, which is a fifth faster
+            n_stuck = _step(tree, X, True, moving[:n_moving], stuck)
         else:
-            n = _step(tree, X, False, moving[:n_moving], listed)
-        for i in range(n):
-            one = moving[unsigned(listed[i])]
-            node = tree.nodes[one.node]
-            n_new = p.count_children(tree, node) - 1
-            if not len(tree.shares):
-                return NO_SHARES
-            if n_parts + n_new > len(parts):
-                return 0
-            part, one.node = parts[one.part], node.link
-            for child in range(node.link + 1, node.link + 1 + n_new):
-                if part.fraction < min_fraction:
-                    is_heavier = tree.shares[unsigned(child)] > tree.shares[one.node]
-                    one.node = either(is_heavier, child, one.node)
-                    continue
-                new, other = parts[unsigned(n_parts)], moving[unsigned(n_moving)]
-                new.row, new.fraction = part.row, part.fraction * tree.shares[unsigned(child)]
-                new.next, part.next = part.next, n_parts
-                other.node, other.cell, other.part = child, one.cell, n_parts
-                n_parts, n_moving = n_parts + 1, n_moving + 1
-            if part.fraction >= min_fraction:
-                part.fraction *= tree.shares[one.node]
+            n_stuck = _step(tree, X, False, moving[:n_moving], stuck)
+        for i in range(n_stuck):
+            one = moving[unsigned(stuck[i])]
+            n_children = p.count_children(tree, tree.nodes[one.node])
+            if not len(tree.shares) or n_parts + n_children - 1 > len(parts):
+                return 0 if len(tree.shares) else NO_SHARES
+            n_new = _divide(tree, one, n_children, min_fraction, parts, n_parts, moving[n_moving:])
+            n_parts, n_moving = n_parts + n_new, n_moving + n_new
     return n_parts
 
 
 @inlined
 def traverse(
-    tree: Packed,
-    X: Floats,
-    is_numeric: bool,
-    starts: Records,
-    min_fraction: float,
-    scratch: Traversal,
+    tree: Packed, X: Floats, numeric: bool, starts: Records, min_fraction: float, scratch: Traversal
 ) -> tuple[int, int]:
     """Take the first `starts`, rows of `X`, to their leaves; count them and `scratch.parts`.
 
@@ -163,7 +167,7 @@ def traverse(
     """
     while True:
         group = starts[: scratch.group_size[0]]
-        n = _follow(tree, X, is_numeric, group, min_fraction, scratch)
+        n = _follow(tree, X, numeric, group, min_fraction, scratch)
         if n > 0:
             scratch.group_size[0] = min(BLOCK, len(group) * len(scratch.parts) // (2 * n) + 1)
         if n:

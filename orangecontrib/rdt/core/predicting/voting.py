@@ -36,10 +36,11 @@ def predict(forest: Forest, X: Floats, voting: Voting) -> Floats:
     """Return the weighted mean of the trees' probabilities, or of their votes."""
     if X.shape[1] != len(forest.n_values):  # kernels check no bounds
         raise ValueError(f"Expected rows of {len(forest.n_values)} features, not {X.shape[1]}.")
-    own = np.empty((min(len(X), BLOCK) * voting.majority, forest.n_labels))
+    own = np.zeros((min(len(X), BLOCK) * voting.majority, forest.n_labels))
     scratch = make_sweep(*X.shape, forest.n_trees), make_traversal(forest.most_nodes), own
-    out, rest = np.empty((len(X), forest.n_labels)), (forest.starts, forest.n_values, X, voting)
+    out, rest = np.zeros((len(X), forest.n_labels)), (forest.starts, forest.n_values, X, voting)
     if not _predict(forest.as_known, *rest, *scratch, out):
+        out[:] = own[:] = 0
         _predict(forest.with_shares, *rest, *scratch, out)
     return out
 
@@ -67,29 +68,17 @@ def _find_winners(probabilities: Floats, found: Longs) -> None:
         found[row] = _winner(probabilities[row], TIE)
 
 
-@inlined
-def _scale(tree: Packed, leaf: Record, weight: float, smoothing: float, n_classes: int) -> float:
-    """Return what turns a leaf's counts into its frequencies, times `weight`."""
-    return weight / (p.weight_of(tree, leaf, n_classes) + smoothing)
-
-
 @helper
 def _add_leaves(
-    tree: Packed,
-    parts: Records,
-    n_rows: int,
-    weight: float,
-    smoothing: float,
-    n_classes: int,
-    out: Floats,
+    tree: Packed, parts: Records, n: int, weight: float, padding: float, n_classes: int, out: Floats
 ) -> None:
-    """Add to each part's row the frequencies in its leaf."""
+    """Add to each of `n` rows the frequencies in the leaves of its parts, times `weight`."""
     stay_apart()
-    for first in range(n_rows):
+    for first in range(np.uint64(n)):
         index, sums = unsigned(first), out[parts[first].row]
         while True:
             leaf = tree.nodes[parts[index].node]
-            scale = _scale(tree, leaf, weight * parts[index].fraction, smoothing, n_classes)
+            scale = weight * parts[index].fraction / (p.weight_of(tree, leaf, n_classes) + padding)
             (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
             sums[unsigned(label)] += scale * amount
             sums[second.label] += scale * second.amount
@@ -104,15 +93,15 @@ def _add_leaves(
 
 @helper
 def _close_slots(
-    tree: Packed, slots: Records, weight: float, smoothing: float, n_classes: int
+    tree: Packed, slots: Records, weight: float, padding: float, n_classes: int
 ) -> None:
-    """Work out once the frequencies in the swept leaves that have two counts at most."""
+    """Work out once what swept leaves of one or two counts add. Small trees gain a third."""
     stay_apart()
     for i in range(len(slots)):
         slot, leaf = slots[i], tree.nodes[slots[i].node]
         slot.labels[0], slot.labels[1], slot.amounts[0], slot.amounts[1] = 0, n_classes - 1, 0, 0
         if p.is_leaf(leaf) and p.count_more(leaf) == 1:
-            scale = _scale(tree, leaf, weight, smoothing, n_classes)
+            scale = weight / (p.weight_of(tree, leaf, n_classes) + padding)
             (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
             slot.open, slot.labels[0], slot.amounts[0] = False, label, scale * amount
             # Adding to one cell twice would make the processor wait.
@@ -165,17 +154,13 @@ def _predict(
     own: Floats,
     out: Floats,
 ) -> bool:
-    """Fill `out`, unless that needs shares that `trees` lack; tell which."""
+    """Fill `out`, all 0, unless that needs shares that `trees` lack; tell which."""
     weights, pseudo_counts, min_fractions, majority = voting
     n_classes, smoothing, total = len(pseudo_counts), 0.0, 0.0
-    is_numeric = prepare(n_values, X, sweep)
+    numeric = prepare(n_values, X, sweep)
     for label in range(n_classes):
         smoothing += pseudo_counts[label]
     padding = max(smoothing, 1e-300)  # a leaf may have no weight
-    for cell in range(out.size):
-        out.flat[cell] = 0.0
-    for cell in range(own.size):
-        own.flat[cell] = 0.0
     for member in range(len(weights)):
         tree, weight = tree_at(trees, starts, member), weights[member]
         if weight == 0:
@@ -191,7 +176,7 @@ def _predict(
                 _add_slots(swept, sums)
             while len(rows):
                 n_rows, n_parts = traverse(
-                    tree, block, is_numeric, rows, min_fractions[member], scratch
+                    tree, block, numeric, rows, min_fractions[member], scratch
                 )
                 if n_parts == NO_SHARES:
                     return False
