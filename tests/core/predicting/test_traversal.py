@@ -1,8 +1,9 @@
-"""Many rows take shortcuts that one row does not: sweeps, and groups of terminal nodes."""
+"""Many rows take shortcuts that one row does not: sweeps, and groups of parts."""
 
 import numpy as np
 import pytest
 
+from orangecontrib.rdt.core.predicting import sweep
 from orangecontrib.rdt.learners import (
     C45Learner,
     CARTLearner,
@@ -19,6 +20,11 @@ LEARNERS = [
     RandomC45EnsembleLearner.published(n_estimators=3),
     RandomDecisionTreeLearner(n_estimators=4, min_samples_split=2, calibrate=False),
 ]
+
+
+@pytest.fixture(autouse=True)
+def _sweep_single_trees_too(monkeypatch):
+    monkeypatch.setattr(sweep, "_MAX_FEATURES", 1000)
 
 
 def assert_same_row_by_row(train, X):
@@ -58,13 +64,22 @@ def test_numbers_that_keys_cannot_tell_apart(transform):
 
 def test_codes_past_the_keys():
     rng = np.random.default_rng(0)
-    codes = rng.choice([3, 51, 52, 16_383, 16_384, 16_385, 19_999], size=1500)
+    codes = rng.choice([3, 62, 63, 64, 16_383, 16_384, 16_385, 19_999], size=1500)
     table = make_table(codes[:, None], codes % 3, [20_000])
     assert_same_row_by_row(table, table.X)
     assert (CARTLearner()(table)(table) == table.Y).all()
 
 
-def test_more_terminals_than_fit_at_once():
+@pytest.mark.parametrize("n_values", [2, 16, 17, 33, 63, 64, 65])
+def test_each_value_has_its_bitmap(n_values):
+    rng = np.random.default_rng(n_values)
+    X = rng.integers(n_values, size=(700, 2)).astype(float)
+    y = X.sum(axis=1) % 3
+    X[rng.random(X.shape) < 0.05] = np.nan
+    assert_same_row_by_row(make_table(X, y, [n_values] * 2), X)
+
+
+def test_more_parts_than_fit_at_once():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(6000, 4))
     table = make_table(X, rng.integers(2, size=len(X)))

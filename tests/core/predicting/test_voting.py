@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from orangecontrib.rdt.core.predicting.calibration import recalibrated
 from orangecontrib.rdt.learners import (
     C45Learner,
     CARTLearner,
@@ -39,3 +40,11 @@ def test_values_outside_the_domain_give_probabilities(seed):
     )
     for learner in (RandomC45EnsembleLearner.published(), RandomDecisionTreeLearner.published()):
         np.testing.assert_allclose(learner(table).predict(X).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("weights", [[], [1.0, 2.0, 0.5]])
+def test_recalibration_is_a_weighted_power(weights):
+    given = np.array([[0.1, 0.8, 0.1], [0.0, 0.0, 1.0], [0.2, 0.3, 0.5]])
+    scores = given**2.6 * (weights or 1)
+    found = recalibrated(given, 2.6, np.array(weights))
+    np.testing.assert_allclose(found, scores / scores.sum(axis=1, keepdims=True), rtol=1e-14)

@@ -18,7 +18,7 @@ from .traversal import Traversal, make_traversal, traverse
 
 #: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
 _GRAIN = 2.0**26
-_ROWS_PER_CALL = 1 << 16
+_ROWS_PER_CALL = 1 << 15
 
 
 class Arrivals(NamedTuple):
@@ -34,7 +34,7 @@ def _arrivals(member: Forest, X: Floats, min_fraction: float) -> Iterator[tuple[
     traversal, size = make_traversal(member.n_nodes), min(len(X), _ROWS_PER_CALL)
     for start in range(0, max(1, len(X)), _ROWS_PER_CALL):
         block, room = X[start : start + _ROWS_PER_CALL], -1
-        scratch = make_sweep(*block.shape, 1), traversal
+        scratch = make_sweep(len(block), X.shape[1], 1), traversal
         while size > room:
             room = size + size // 4
             out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
@@ -61,14 +61,18 @@ def count_rows(
     # A table of nodes by labels is much faster, where it is no larger than the list of rows.
     table = np.zeros(member.n_nodes * n_labels * (member.n_nodes * n_labels <= len(data.y)))
     for block, (rows, nodes, fractions) in _arrivals(member, data.X, min_fraction):
-        amounts = data.weights[block][rows] * (np.rint(fractions * _GRAIN) / _GRAIN)
-        cells = nodes * n_labels + data.y[block][rows]
+        taken: slice | Longs = block
+        amounts = data.weights[block]
+        if len(rows) > len(amounts):  # otherwise they are whole and in order
+            taken = block.start + rows
+            amounts = data.weights[taken] * (np.rint(fractions * _GRAIN) / _GRAIN)
+        cells = nodes * n_labels + data.y[taken]
         if len(data.targets):
-            targets = data.targets[block][rows]
+            targets = data.targets[taken]
             cells = np.concatenate([cells + WEIGHT, cells + SUM, cells + SQUARES])
             amounts = np.concatenate([amounts, amounts * targets, amounts * targets**2])
         if len(table):
-            table += np.bincount(cells, amounts, len(table))
+            np.add.at(table, cells, amounts)
         else:
             parts.append((cells, amounts))
         progress(block.start / len(data.y))

@@ -21,7 +21,7 @@ from . import bitmaps as b
 from .bitmaps import BLOCK, Shorts
 
 #: The index repays its making from so many rows on, and up to so many features a tree.
-_MIN_ROWS, _MAX_FEATURES = 32, 12
+_MIN_ROWS, _MAX_FEATURES = 32, 6
 #: A pass costs about as much as moving so many rows one by one, and this share of all rows.
 _PASS_ROWS, _PASS_SHARE = 6, 1 / 128
 _NOMINAL_RARITY = 4  #: nominal passes cost less, so their nodes may be so much rarer
@@ -29,7 +29,7 @@ _MAX_SLOTS = 2048
 
 #: Rows leave `slot`. The first new slot gets those below `key` or, if that is -1, those in bitmap
 #: `first`. The second gets those of bitmap `second` that are above the key, or not in the first.
-_PASS = record_type(slot="u4", key="i4", first="u4", second="u4")
+_PASS = record_type(slot="u4", key="i4", first="i4", second="u4")
 #: The rows of a slot that is not `open` need no traversal: they get its `amounts`.
 _SLOT = record_type(amounts=("f8", 2), labels=("u2", 2), node="u4", open="i8")
 _SCRATCH = record_type(
@@ -45,7 +45,7 @@ _SCRATCH = record_type(
 class Sweep(NamedTuple):
     """Scratch for sweeps."""
 
-    index: Shorts  #: with no blocks, all rows stay at the root
+    bitmaps: Shorts  #: the index; with no blocks, all rows stay at the root
     centres: Floats  #: by feature
     max_rarity: float  #: of the nodes that are swept
     scratch: Records  #: a single record, which costs less to make and to pass than its arrays would
@@ -65,7 +65,7 @@ def make_sweep(n_rows: int, n_features: int, n_trees: int) -> Sweep:
 def prepare(n_values: Ints, X: Floats, sweep: Sweep) -> bool:
     """Make the index of `X`; tell whether all features are numeric."""
     scratch = sweep.scratch[0]
-    b.fill_index(X, n_values, sweep.centres, scratch.values, scratch.slot_of, sweep.index)
+    b.fill_index(X, n_values, sweep.centres, scratch.values, scratch.slot_of, sweep.bitmaps)
     n_nominal = 0
     for feature in range(len(n_values)):
         n_nominal += n_values[feature] > 0
@@ -119,7 +119,7 @@ def _sweep(index: Shorts, n_passes: int, scratch: Record) -> None:
     for i in range(n_passes):
         one = scratch.passes[np.uint64(i)]
         if one.key >= 0:
-            below, not_above = b.compare(index, np.int64(one.first), one.key)
+            below, not_above = b.compare(index, one.first, one.key)
         else:
             below = not_above = load(index, one.first)
         rows = load(bitmaps, one.slot)
@@ -148,7 +148,7 @@ def sweep_block(sweep: Sweep, n_passes: int, start: int, n_rows: int) -> int:
     stay_apart()
     scratch, n = sweep.scratch[0], 0
     if n_passes:
-        _sweep(sweep.index[start // BLOCK], n_passes, scratch)
+        _sweep(sweep.bitmaps[start // BLOCK], n_passes, scratch)
     for row in range(0 if n_passes else n_rows):
         scratch.slot_of[row] = 0
     for row in range(np.uint64(n_rows)):

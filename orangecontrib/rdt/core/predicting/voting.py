@@ -37,7 +37,7 @@ def predict(forest: Forest, X: Floats, voting: Voting) -> Floats:
     if X.shape[1] != len(forest.n_values):  # kernels check no bounds
         raise ValueError(f"Expected rows of {len(forest.n_values)} features, not {X.shape[1]}.")
     own = np.zeros((min(len(X), BLOCK) * voting.majority, forest.n_labels))
-    scratch = make_sweep(*X.shape, forest.n_trees), make_traversal(forest.most_nodes), own
+    scratch = make_sweep(len(X), X.shape[1], forest.n_trees), make_traversal(forest.most_nodes), own
     out, rest = np.zeros((len(X), forest.n_labels)), (forest.starts, forest.n_values, X, voting)
     if not _predict(forest.as_known, *rest, *scratch, out):
         out[:] = own[:] = 0
