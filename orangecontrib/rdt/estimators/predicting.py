@@ -31,7 +31,8 @@ def by_blocks(
     if n_rows <= _FEW_ROWS or is_light:
         return answer(X)
     n_nodes, X = forest.n_nodes / forest.n_trees, X.tocsr() if sparse.issparse(X) else X
-    n_workers = count_threads(n_jobs, n_rows * forest.n_trees * math.log2(2 * n_nodes))
+    n_steps = n_rows * forest.n_trees * math.log2(2 * n_nodes)
+    n_workers = 1 if n_jobs == 1 else count_threads(n_jobs, n_steps)
     sample = X[:: n_rows // _SAMPLED_ROWS + 1]
     missing_share = np.isnan(sample.data if sparse.issparse(X) else sample).sum() / math.prod(
         sample.shape

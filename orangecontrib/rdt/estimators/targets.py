@@ -71,7 +71,8 @@ class Regressor(RegressorMixin):
 
     def _finish(self, means: Floats) -> Floats:
         _, slope, centre, _ = self.calibration_
-        return self.offset_ + (centre + slope * (means[:, SUM] - centre))
+        mean = means[:, SUM]
+        return self.offset_ + (mean if slope == 1 else centre + slope * (mean - centre))
 
     def node_answer(self, counts: Records) -> Answer:
         """Return what a node with these counts says."""

@@ -138,7 +138,7 @@ def _normalise(sums: Floats, total: float, pseudo_counts: Floats, smoothing: flo
         sums[label] += left * (
             pseudo_counts[label] / smoothing if smoothing else 1 / len(pseudo_counts)
         )
-    for label in range(len(sums)):
+    for label in range(len(sums) if found + left != 1 else 0):
         sums[label] /= found + left
 
 
