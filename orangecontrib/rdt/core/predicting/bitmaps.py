@@ -2,7 +2,7 @@
 
 A *bitmap* is a vector with a bit for each row of a block. A nominal feature has one for each value.
 A number gets a 16-bit *key* of four hexadecimal digits, and its feature has a bitmap for each digit
-and bound: the rows whose digit is below it (range encoding; Chan and Ioannidis, 1998).
+and bound: the rows whose digit is below it (*range encoding*).
 Keys keep the order of values, but may make them equal.
 """
 

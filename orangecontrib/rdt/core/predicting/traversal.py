@@ -143,7 +143,7 @@ def _follow(
         prefetch(X, row)
     while n_moving:
         n_moving = _drop_arrived(tree, moving, n_moving, parts)
-        if numeric:  # a loop of its own, which is a fifth faster
+        if numeric:  # a loop of its own makes large trees 10 to 25% faster
             n_stuck = _step(tree, X, True, moving[:n_moving], stuck)
         else:
             n_stuck = _step(tree, X, False, moving[:n_moving], stuck)

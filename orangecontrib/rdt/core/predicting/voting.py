@@ -95,7 +95,7 @@ def _add_leaves(
 def _close_slots(
     tree: Packed, slots: Records, weight: float, padding: float, n_classes: int
 ) -> None:
-    """Work out once what swept leaves of one or two counts add. Small trees gain a third."""
+    """Work out once what swept leaves of one or two counts add; that can halve the time."""
     stay_apart()
     for i in range(len(slots)):
         slot, leaf = slots[i], tree.nodes[slots[i].node]
