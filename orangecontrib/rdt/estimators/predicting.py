@@ -43,7 +43,8 @@ def by_blocks(
         1.0, min(wanted, _MOST_CELLS / width, _MOST_TRAVERSALS / forest.n_trees / n_terminals)
     )
     size = math.ceil(n_rows / n_workers / math.ceil(n_rows / n_workers / most))
-    size += -size % BLOCK if size > BLOCK else 0  # a sweep costs as much for a part of a bitmap
+    if size > 6 * BLOCK:  # fill whole bitmaps, unless that would load the threads unevenly
+        size += -size % BLOCK
     if size >= n_rows:
         return answer(X)
     like = answer(X[:1])
