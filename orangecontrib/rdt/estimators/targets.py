@@ -8,11 +8,12 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 
 from ..core.dataset import Dataset, Floats
 from ..core.jit import Records
+from ..core.predicting.calibration import recalibrated
 from ..core.predicting.voting import TIE, winners
 from ..core.trees.tree import SQUARES, SUM, WEIGHT
 from .checks import check_number
 from .schema import Schema
-from .tuning import Calibration, recalibrated
+from .tuning import Calibration
 
 
 class Answer(NamedTuple):
@@ -70,7 +71,8 @@ class Regressor(RegressorMixin):
 
     def _finish(self, means: Floats) -> Floats:
         _, slope, centre, _ = self.calibration_
-        return self.offset_ + (centre + slope * (means[:, SUM] - centre))
+        mean = means[:, SUM]
+        return self.offset_ + (mean if slope == 1 else centre + slope * (mean - centre))
 
     def node_answer(self, counts: Records) -> Answer:
         """Return what a node with these counts says."""
