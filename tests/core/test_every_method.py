@@ -32,7 +32,7 @@ def test_it_learns(method, is_plain):
     X = np.column_stack([y + 3 * rng.integers(2, size=48), y + rng.random(48), rng.random(48)])
     X[rng.random(X.shape) < 0.06 * (not is_plain)] = np.nan
     y = y + 0.1 * rng.random(48) if is_regressor(method) else y
-    weights = None if is_plain else rng.uniform(1, 2, 48)
+    weights = None if is_plain else rng.uniform(2, 4, 48)  # enough for coarse cuts
     method.set_params(categorical_features=[0]).fit(X, y, weights)
     assert method.score(X, y) > 0.8
     assert method.feature_importances_[:2].sum() > 0.7 and "x" in str(method)

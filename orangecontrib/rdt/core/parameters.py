@@ -49,7 +49,7 @@ class TreeParameters(NamedTuple):
     )
     observed_thresholds: bool = False  #: training values, and not midpoints
     threshold_jitter: float = 0.0  #: a threshold moves this share of the way to a random point
-    coarse_cuts: bool = False  #: a large node cuts a number only at its quantiles
+    coarse_cuts: bool = False  #: a large node tries only quantiles as thresholds
     skip_close_values: bool = False  #: no cut lies between values within J48's gap
     min_leaf: float = 0.0  #: the weight that at least two branches must hold
     min_side_share: float = 0.0  #: of a node's weight, on each side of a threshold

@@ -162,8 +162,9 @@ class RandomC45EnsembleClassifier(C45Options, Classifier, _RandomC45):
     vary_trees : bool, default=True
         Let the random trees differ in more than their random choices. They have several sizes
         of leaves and of a threshold's sides, and every second one tests a nominal feature for one
-        value against the rest. They also cut between close values, test for missing ones, and on
-        wide tables score a sample of the features. False keeps J48's rules in all.
+        value against the rest. They also cut between close values, test for missing ones, try
+        only quantiles in large nodes, and on wide tables score a sample of the features. False
+        keeps J48's rules in all.
     voting : {"probability", "majority"}, default="probability"
         Average the trees' probabilities, or count their votes.
     smoothing : float, default=0.1

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
+from orangecontrib.rdt.core.encoding import tally
 from orangecontrib.rdt.core.splitting import search
-from orangecontrib.rdt.estimators import C45Classifier
-from orangecontrib.rdt.learners import CARTLearner, RandomC45EnsembleLearner
+from orangecontrib.rdt.estimators import C45Classifier, CARTRegressor
+from orangecontrib.rdt.learners import C45Learner, CARTLearner, RandomC45EnsembleLearner
 from tests.tables import random_table
 
 
@@ -41,3 +42,54 @@ def test_short_lists(seed, monkeypatch):
     for share in 0.0, 0.1, 0.6, 1.0:
         monkeypatch.setattr(search, "_LISTED_SHARE", share)
         assert texts() == expected
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_tallies_give_the_trees_that_counting_each_column_gives(seed, monkeypatch):
+    table = random_table(seed, missing=0.1 * (seed % 4 == 3), n_rows=6000)
+    if seed % 2:
+        with table.unlocked():
+            table.set_weights(np.random.default_rng(seed).lognormal(size=len(table)))
+    plain = RandomC45EnsembleLearner.published(n_estimators=3)
+
+    def texts():
+        return [
+            str(tree) for tree in (*plain(table).trees, CARTLearner()(table), C45Learner()(table))
+        ]
+
+    expected = texts()
+    monkeypatch.setattr(tally, "MIN_TALLIED", len(table) + 1)
+    assert texts() == expected
+
+
+@pytest.mark.parametrize("missing", [0, 0.2])
+def test_a_small_node_takes_the_first_of_its_best_features(missing):
+    """Its search ends at the first feature that parts the rows as well as any could."""
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(120, 6)), rng.normal(size=120)
+    X[rng.random(120) < missing, 5] = np.nan
+    tree, n_checked = CARTRegressor().fit(X, y).tree_, 0
+
+    def gain(x, y):
+        y = y[np.argsort(x)[: np.sum(x == x)]]
+        return max(
+            (
+                len(y) * y.var() - i * y[:i].var() - (len(y) - i) * y[i:].var()
+                for i in range(1, len(y))
+            ),
+            default=0,
+        )
+
+    waiting = [(0, np.arange(len(y)))]
+    while waiting:
+        index, rows = waiting.pop()
+        feature, threshold = tree.nodes[index].feature, tree.nodes[index].threshold
+        if not tree.is_leaf[index]:
+            gains = np.array([gain(x, y[rows]) for x in X[rows].T])
+            assert feature == np.argmax(gains > gains.max() - 1e-9)
+            n_checked, x = n_checked + (len(rows) < 8), X[rows, feature]
+            if not np.isnan(x).any():
+                waiting += zip(
+                    tree.children(index), (rows[x <= threshold], rows[x > threshold]), strict=True
+                )
+    assert n_checked >= 3

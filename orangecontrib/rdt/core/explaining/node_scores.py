@@ -50,6 +50,11 @@ class NodeScorer:
         self._plant()
         return _impurity_of_root(self._space.tree, criterion)
 
+    def is_coarse(self, params: TreeParameters) -> bool:
+        """Tell whether the node is so large that these parameters try only coarse cuts."""
+        size = self.weights @ self._search.sizes[self.data.y[self.rows]]
+        return bool(params.coarse_cuts and size >= self._search.columns.min_tallied)
+
     def scores(self, params: TreeParameters) -> tuple[Floats, Floats]:
         """Return the gain and the gain ratio of each feature's best test; NaN if it has none."""
         self._grow(params._replace(choice=BEST_RATIO), np.arange(self.data.X.shape[1]))

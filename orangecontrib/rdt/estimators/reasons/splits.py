@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.dataset import Floats
+from ...core.encoding.tally import COARSE_BINS
 from ...core.explaining.node_scores import NodeScorer
 from ...core.jit import Records
 from ...core.parameters import BEST_RATIO, CANDIDATE, ENTROPY, TOLERANCE, TreeParameters
@@ -80,6 +81,8 @@ def explain_split(
         columns |= {"split information": information, "gain ratio": ratios}
     table = pd.DataFrame(columns | {"verdict": verdicts})
     summary = stop or contest.summary()
+    if scorer.is_coarse(params) and is_numeric.any() and not stop:
+        summary += f" In so large a node, a number is tried at up to {COARSE_BINS - 1} thresholds."
     if params.threshold_jitter and winner != NO_FEATURE and is_numeric[winner]:
         summary += " Its threshold was then moved from the best one towards a random point."
     return Split(table.iloc[contest.order], IMPURITIES[params.criterion], impurity, summary, params)
