@@ -88,7 +88,7 @@ class OWEnsembleExplorer(BackgroundWidget):
         left = QWidget()
         layout = QVBoxLayout(left)
         layout.setContentsMargins(0, 0, 0, 0)
-        for part in self.summary, self.table, self.tree_sender:
+        for part in self.summary, self.table, self.table.note, self.tree_sender:
             layout.addWidget(part)
 
         self.scores, self.diversity = ScorePage(self.score), DiversityPage()
@@ -206,7 +206,6 @@ class OWEnsembleExplorer(BackgroundWidget):
         summary = f"Scores are on {self._source()}." if scores else self._source()
         if findings:
             summary = f"{findings.model.name}: {counted(len(members), 'tree')}. {summary}"
-            summary += self.table.rare_notes
         self.summary.setText(summary)
 
         spin = self.one_row.spin
@@ -256,6 +255,7 @@ class OWEnsembleExplorer(BackgroundWidget):
 
     def _show_member(self) -> None:
         member = self.shown_member
+        self.table.show_note(member)
         self._draw_scores()
         self.tree_text.set_tree(None)
         self.tree_page.caption.setText(f"Tree {member + 1}" if member >= 0 else "")

@@ -42,6 +42,10 @@ class Plot(PlotWidget):
     def sizeHint(self) -> QSize:
         return QSize(420, 280)
 
+    def least_width(self) -> int:
+        """Return the width that the axes and the legend need."""
+        return int(self.plotItem.effectiveSizeHint(Qt.MinimumSize).width()) + 20  # ticks may widen
+
     def reset(self) -> None:
         """Remove everything that was drawn."""
         self.plotItem.clear()

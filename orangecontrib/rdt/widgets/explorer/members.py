@@ -6,9 +6,10 @@ from AnyQt.QtCore import QSize
 from ...learners.exploring.ensembles import Member
 from ...learners.exploring.scores import SCORES, Score, Scores
 from ..common.table import Column, SortableTable
-from ..common.text import clipped
+from ..common.text import clipped, plain_label
 
 _WEIGHT, _SCORE, _NOTES = 4, 5, 6
+_MAX_NOTE_LENGTH = 400
 
 
 def _columns(score: Score) -> list[Column]:
@@ -28,22 +29,26 @@ class MemberTable(SortableTable):
 
     def __init__(self) -> None:
         super().__init__(_columns(SCORES["accuracy"]), SortableTable.SingleSelection)
-        #: A note on a single member, which gets a sentence instead of a column.
-        self.rare_notes = ""
+        #: Notes are too long for a column. This label shows the selected member's.
+        self.note = plain_label()
+        self.note.setToolTip(self.model().columns[_NOTES].tip)
 
     def set_members(self, members: list[Member], scores: Scores | None, selected: int) -> None:
         """Show the members, and select one unless `selected` is negative."""
-        notes = {i + 1: member.note for i, member in enumerate(members) if member.note}
-        sentences = (f"\nTree {i}: {clipped(note, 60)}." for i, note in notes.items())
-        self.rare_notes = next(sentences) if len(notes) == 1 else ""
         self.setColumnHidden(_WEIGHT, len({member.weight for member in members}) < 2)
         self.setColumnHidden(_SCORE, scores is None)
-        self.setColumnHidden(_NOTES, len(notes) < 2)
+        self.setColumnHidden(_NOTES, True)
         if scores:
             self.model().columns = _columns(scores.score)
         own = scores.members if scores else np.full(len(members), np.nan)
         rows = [(i + 1, *member[:-1], own[i], member.note) for i, member in enumerate(members)]
         self.set_rows(rows, [selected] if selected >= 0 else [])
+
+    def show_note(self, member: int) -> None:
+        """Show the note on a member, if it has one; a negative index is no member."""
+        note = self.model().rows[member][_NOTES] if member >= 0 else ""
+        self.note.setText(note and f"Tree {member + 1}: {clipped(note, _MAX_NOTE_LENGTH)}.")
+        self.note.setVisible(bool(note))
 
     def sizeHint(self) -> QSize:
         header = self.horizontalHeader()

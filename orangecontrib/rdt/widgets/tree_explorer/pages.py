@@ -18,6 +18,7 @@ from .study import Reasons
 
 #: Of a longer curve, only the extremes of so many stretches are drawn.
 _MAX_POINTS = 1_000
+_PLOT_WIDTH = 330
 _MAX_REPORTED_ROWS = 200
 _NUMBER = Column("#", "The order.", "d")
 _BRANCH = Column("Branch", "The branch that leads to the node.")
@@ -53,7 +54,7 @@ class TablePage(Page):
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.table, 1)
         layout.addWidget(plot)
-        plot.setFixedWidth(330)
+        plot.setFixedWidth(_PLOT_WIDTH)
         super().__init__(title, plot, body)
         self.clear()
 
@@ -174,6 +175,7 @@ class PruningPage(TablePage):
         factors = (1, 2, 5) if leaves.max() < 500 else (1,)
         ticks = [(np.log10(f * 10**p), f"{f * 10**p:,}") for p in range(8) for f in factors]
         self.plot.getAxis("bottom").setTicks([ticks])
+        self.plot.setFixedWidth(max(_PLOT_WIDTH, self.plot.least_width()))
         self.plot.show()
 
 
