@@ -19,7 +19,7 @@ OPTIONS = {
     "n_folds": [2],
     "split_depth": [0, 2, None],
     "n_candidates": [1, 3, "auto"],
-    "max_features": [1, "sqrt", None],
+    "max_features": [1, "auto", "sqrt", None],
     "weighting": ["equal", "inverse_error", "accuracy"],
     "voting": ["probability", "majority"],
     "relevance": [0.0, 1.0],

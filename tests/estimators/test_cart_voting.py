@@ -4,7 +4,12 @@ from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 
-from orangecontrib.rdt.estimators import CARTClassifier, CARTVotingClassifier, ReductSelector
+from orangecontrib.rdt.estimators import (
+    CARTClassifier,
+    CARTVotingClassifier,
+    CARTVotingRegressor,
+    ReductSelector,
+)
 from orangecontrib.rdt.estimators.folds import stratified_folds
 
 X, y = load_wine(return_X_y=True)
@@ -48,6 +53,21 @@ def test_inverse_error_weights_fall_with_errors_and_leaves(copies, power):
         [(t.predict(rows) != labels).sum() + t.get_n_leaves() for t in vote.estimators_]
     )
     assert vote.tree_weights_ == pytest.approx((costs.min() / costs) ** power)
+
+
+def test_inverse_error_weights_for_numbers():
+    vote = CARTVotingRegressor(SUBSETS, weighting="inverse_error", min_samples_split=20).fit(X, y)
+    trees = vote.estimators_
+    costs = np.array([((t.predict(X) - y) ** 2).sum() + t.get_n_leaves() * y.var() for t in trees])
+    assert vote.tree_weights_ == pytest.approx(costs.min() / costs)
+
+
+@pytest.mark.parametrize(("name", "count"), [("sqrt", 3), ("auto", 4)])
+def test_features_tried_for_numbers(name, count):
+    named, counted = (CARTVotingRegressor(max_features=k, n_estimators=4) for k in (name, count))
+    np.testing.assert_array_equal(
+        named.fit(X, y).predict(X + 0.1), counted.fit(X, y).predict(X + 0.1)
+    )
 
 
 def test_members_break_ties_differently():

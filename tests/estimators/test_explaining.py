@@ -158,7 +158,7 @@ def test_paths_are_scikit_learns():
 
 
 def test_probabilities_by_number_of_trees():
-    model = e.RandomDecisionTreeClassifier(calibrate=False, **FEW)
+    model = e.RandomDecisionTreeClassifier(**FEW)
     X, _ = fitted(model, 1, 0.1)
     first, *_, last = model.staged_predict_proba(X)
     np.testing.assert_allclose(first, model.estimators_[0].predict_proba(X), atol=1e-12)

@@ -99,6 +99,15 @@ def test_repeated_rows_do_not_make_noise_look_learnable(estimator):
     assert np.mean([abs(each.predict_proba(new) - 0.5) for each in fitted]) < 0.1
 
 
+def test_a_few_trees_are_not_stretched_as_far_as_all():
+    train, (X, y) = (noisy(500, RandomDecisionTreeRegressor(), seed=seed) for seed in (0, 1))
+    fitted = RandomDecisionTreeRegressor(min_samples_split=2).fit(*train)
+    stages, first = list(fitted.staged_predict(X)), fitted.estimators_[0].predict(X)
+    assert fitted.calibration_.slope > 1
+    np.testing.assert_allclose(stages[0], first)
+    np.testing.assert_allclose(stages[-1], fitted.predict(X))
+
+
 @each(ENSEMBLE_REGRESSORS)
 def test_intervals_cover_what_they_promise(estimator):
     fitted, (X, y) = clone(estimator).fit(*noisy(900, estimator)), noisy(3000, estimator, seed=1)

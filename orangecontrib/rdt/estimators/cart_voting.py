@@ -57,7 +57,7 @@ class _CARTVoting(CARTOptions, Ensemble):
 
     def check_params(self) -> None:
         check_integer("n_estimators", self.n_estimators, 1, MAX_MEMBERS, also=(None,))
-        check_integer("max_features", self.max_features, 1, also=("sqrt", None))
+        check_integer("max_features", self.max_features, 1, also=("auto", "sqrt", None))
         check_flag("extra_features", self.extra_features)
         check_option("weighting", self.weighting, WEIGHTINGS)
         check_option("voting", getattr(self, "voting", "probability"), ("probability", "majority"))
@@ -93,8 +93,8 @@ class _CARTVoting(CARTOptions, Ensemble):
             voting = voting._replace(
                 weights=self._accuracies(data, plan, voting, portion(progress, grown, 1))
             )
-        elif self.weighting == "inverse_error" and not len(data.targets):
-            voting = voting._replace(weights=_inverse_errors(forest, data))
+        elif self.weighting == "inverse_error":
+            voting = voting._replace(weights=_inverse_errors(forest, data, voting))
         own_sizes = np.resize([len(subset) for subset in self.subsets_], n_trees)
         self.n_extra_features_ = plan.allowed.sum(axis=1) - own_sizes
         self._set_forest(forest, self._title(), voting)
@@ -113,11 +113,10 @@ class _CARTVoting(CARTOptions, Ensemble):
         for index, subset in enumerate(self.subsets_):
             allowed[index :: len(self.subsets_), list(subset)] = True
 
-        wanted = self.max_features if is_searched else None
         # Small nodes are full of tied tests. Trees that broke them alike would err alike.
         params = self._tree_parameters(data, size)._replace(
             random_ties=True,
-            max_features=self._root(n_features) if isinstance(wanted, str) else wanted or 0,
+            max_features=self._count_tried(data) if is_searched else 0,
         )
         voting = Voting.plain(n_trees, data.n_classes)
         if self.group_values:
@@ -132,8 +131,12 @@ class _CARTVoting(CARTOptions, Ensemble):
             majority=majority
         )
 
-    def _root(self, n_features: int) -> int:
-        return math.isqrt(n_features)
+    def _count_tried(self, data: Dataset) -> int:
+        """Return the number of features that a node tries; 0 for all."""
+        n_features, wanted = data.X.shape[1], self.max_features
+        if wanted == "auto" and len(data.targets):
+            return max(math.isqrt(n_features), n_features // 3)
+        return math.isqrt(n_features) if isinstance(wanted, str) else wanted or 0
 
     def _find_subsets(
         self, data: Dataset, schema: Schema, progress: Progress
@@ -156,17 +159,10 @@ class _CARTVoting(CARTOptions, Ensemble):
             forest = self._grow(data.take(folds != fold), plan, self.n_jobs, stage)[0]
             test = data.take(folds == fold)
             for i in range(len(scores)):
-                alone = Voting(np.ones(1), voting.pseudo_counts, voting.min_fractions[i : i + 1])
-                out = predict(forest.member(i), test.X, alone)
-                own = (
-                    (out[:, SUM] - test.targets) ** 2
-                    if len(data.targets)
-                    else winners(out) == test.y
-                )
-                scores[i] += test.weights @ own
+                scores[i] += _score(forest, i, test, voting)
                 stage(1.0)
         if len(data.targets):
-            return scores.min() / scores if scores.all() else 1.0 * (scores == 0)
+            return _inverses(scores)
         return scores / data.weights.sum() if scores.any() else voting.weights
 
 
@@ -184,9 +180,9 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
         None searches for 20 reducts, with three candidates a step.
     n_estimators : int or None, default=100
         The number of trees, which take the reducts round-robin. None is one for each.
-    max_features : int, "sqrt" or None, default="sqrt"
-        A node tries so many of its tree's features, drawn at random: the square root of the number
-        of all features, or with None all.
+    max_features : int, "auto", "sqrt" or None, default="auto"
+        A node tries so many of its tree's features, drawn at random. "sqrt" is the square root of
+        the number of all features, and None is all. For classes, "auto" is "sqrt".
     extra_features : bool, default=True
         Give each tree a random share of the features outside its reduct.
     weighting : {"equal", "inverse_error", "accuracy"}, default="equal"
@@ -235,7 +231,7 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
         subsets: Any = None,
         *,
         n_estimators: int | None = 100,
-        max_features: int | str | None = "sqrt",
+        max_features: int | str | None = "auto",
         extra_features: bool = True,
         weighting: str = "equal",
         voting: str = "probability",
@@ -262,8 +258,9 @@ class CARTVotingRegressor(EnsembleRegressor, _CARTVoting):
     """The mean of CART regression trees on reducts, which goes beyond the paper.
 
     The parameters are those of `CARTVotingClassifier`. The weighting "accuracy" divides by the
-    cross-validated squared error, and "inverse_error" is taken as "equal". `max_features="sqrt"`
-    takes a third of the features if that is more.
+    cross-validated squared error, and "inverse_error" by the squared training error plus the
+    target's variance for each leaf. `max_features="auto"` is a third of the features, or their
+    square root if that is more.
     """
 
     def __init__(
@@ -271,7 +268,7 @@ class CARTVotingRegressor(EnsembleRegressor, _CARTVoting):
         subsets: Any = None,
         *,
         n_estimators: int | None = 100,
-        max_features: int | str | None = "sqrt",
+        max_features: int | str | None = "auto",
         extra_features: bool = True,
         weighting: str = "equal",
         min_samples_split: int | str = "auto",
@@ -290,14 +287,29 @@ class CARTVotingRegressor(EnsembleRegressor, _CARTVoting):
     ) -> None:
         self._keep_params(locals())
 
-    def _root(self, n_features: int) -> int:
-        return max(super()._root(n_features), n_features // 3)
+
+def _score(forest: Forest, index: int, rows: Dataset, voting: Voting) -> float:
+    """Return the weight of the rows that a tree gets right; for numbers, its squared error."""
+    alone = Voting(np.ones(1), voting.pseudo_counts, voting.min_fractions[index : index + 1])
+    out = predict(forest.member(index), rows.X, alone)
+    own = (out[:, SUM] - rows.targets) ** 2 if len(rows.targets) else winners(out) == rows.y
+    return float(rows.weights @ own)
 
 
-def _inverse_errors(forest: Forest, data: Dataset) -> Floats:
+def _inverses(errors: Floats) -> Floats:
+    return errors.min() / errors if errors.all() else 1.0 * (errors == 0)
+
+
+def _inverse_errors(forest: Forest, data: Dataset, voting: Voting) -> Floats:
     """Return weights up to 1. With more rows the estimates are surer, and count for more."""
-    errors = pessimistic_errors(forest, float(data.weights.mean()))
-    return np.asarray((errors.min() / errors) ** np.clip(len(data.y) / _ROWS_PER_POWER, 1, 2))
+    if len(data.targets):
+        deviations = data.targets - np.average(data.targets, weights=data.weights)
+        n_leaves = (forest.sizes + 1) // 2
+        errors = n_leaves * np.mean(data.weights * deviations**2)
+        errors += [_score(forest, i, data, voting) for i in range(forest.n_trees)]
+    else:
+        errors = pessimistic_errors(forest, float(data.weights.mean()))
+    return np.asarray(_inverses(errors) ** np.clip(len(data.y) / _ROWS_PER_POWER, 1, 2))
 
 
 def _given_subsets(subsets: Any, schema: Schema) -> list[tuple[int, ...]]:

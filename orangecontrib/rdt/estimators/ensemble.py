@@ -109,9 +109,11 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
         return tree
 
     def staged_predict_coded(self, X: Floats) -> Iterator[Floats]:
-        """Yield what `predict_coded` would give with only the first 1, 2, ... members."""
+        """Yield the answers of the first 1, 2, ... members, calibrated for so many."""
         fitted, sums, total = self._snapshot(), np.zeros(1), 0.0
+        calibration = fitted.calibration_
         for index, weight in enumerate(fitted.tree_weights_):
+            fitted.calibration_ = calibration.for_first(index + 1, fitted.forest_.n_trees)
             member = fitted.member(index)
             voting = member._voting()._replace(majority=fitted.majority_)
             own = member._by_blocks(X, partial(predict, member.forest_, voting=voting))

@@ -41,6 +41,17 @@ class Calibration(NamedTuple):
     centre: float = 0.0
     residuals: Floats = np.empty(0)  #: increasing sizes of the errors on held-out rows
 
+    def for_first(self, n_first: int, n_trees: int) -> "Calibration":
+        """Return the calibration for the mean of only the first trees; one tree gets none.
+
+        The inverse of the best slope is linear in the variance of the mean, which goes with 1 / n.
+        """
+        if n_first == n_trees:
+            return self
+        share = (1 / n_first - 1 / n_trees) / (1 - 1 / n_trees)
+        exponent, slope = (1 / (share + (1 - share) / full) for full in (self.exponent, self.slope))
+        return self._replace(exponent=exponent, slope=slope)
+
 
 class Tuned(NamedTuple):
     size: float = 0

@@ -96,11 +96,11 @@ class OWCARTVoting(EnsembleWidget):
                 "max_features",
                 "Features tried per node",
                 1,
-                special={"sqrt": "Square root", None: "All"},
+                special={"auto": "Automatic", "sqrt": "Square root", None: "All"},
                 first=3,
                 tip="A node tries so many of its tree's features, drawn at random. The root is "
-                "that of the number of all features; for a numeric target it is at least a third "
-                "of them. In the paper it tries all.",
+                "that of the number of all features. Automatic is the root, but for a numeric "
+                "target at least a third of them. In the paper it tries all.",
                 applies=self._searches,
             ),
             balance_control(),
@@ -127,7 +127,7 @@ class OWCARTVoting(EnsembleWidget):
                 {"equal": "Equal", "accuracy": "Accuracy", "inverse_error": "1 / error"},
                 tip="Accuracy is cross-validated within the training data; for a numeric target "
                 "it is 1 / squared error. Error is a tree's training errors plus one for each "
-                "leaf; for a numeric target those weights are equal.",
+                "leaf; for a numeric target, its squared errors plus the variance for each leaf.",
             ),
             voting_control(),
             calibrate_control(),
