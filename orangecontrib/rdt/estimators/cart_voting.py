@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from ..core.dataset import Dataset, Floats
 from ..core.explaining.errors import pessimistic_errors
-from ..core.parameters import DIVIDE_ONCE
+from ..core.parameters import DIVIDE_ONCE, TOLERANCE
 from ..core.plan import Plan, make_plan
 from ..core.predicting.voting import Voting, predict, winners
 from ..core.progress import Progress, portion
@@ -25,6 +25,7 @@ from .limits import MAX_MEMBERS
 from .reduct import ReductSelector
 from .schema import Schema, feature_indices
 from .targets import Classifier
+from .tuning import MIXED_SIZES
 
 WEIGHTINGS = ("equal", "inverse_error", "accuracy")
 EXTRA_SHARE = 0.75  #: the mean share of the other features that a tree gets
@@ -114,10 +115,7 @@ class _CARTVoting(CARTOptions, Ensemble):
             allowed[index :: len(self.subsets_), list(subset)] = True
 
         # Small nodes are full of tied tests. Trees that broke them alike would err alike.
-        params = self._tree_parameters(data, size)._replace(
-            random_ties=True,
-            max_features=self._count_tried(data) if is_searched else 0,
-        )
+        params = self._tree_parameters(data, size)._replace(random_ties=True)
         voting = Voting.plain(n_trees, data.n_classes)
         if self.group_values:
             params = params._replace(many_values=MANY_VALUES, chance_correction=True)
@@ -126,17 +124,21 @@ class _CARTVoting(CARTOptions, Ensemble):
                 tests_missing=True, missing_with_rest=True, min_fraction=DIVIDE_ONCE
             )
             voting.min_fractions[:] = min_fraction_for_new_rows(data)
-        majority = getattr(self, "voting", None) == "majority"
-        return make_plan([params], seeds)._replace(allowed=allowed), voting._replace(
-            majority=majority
-        )
+        variants = [
+            params._replace(min_split=own - TOLERANCE, max_features=n_tried)
+            for own in self._sizes_for(size)
+            for n_tried in (self._counts_tried(data) if is_searched else [0])
+        ]
+        voting = voting._replace(majority=getattr(self, "voting", None) == "majority")
+        return make_plan(variants, seeds)._replace(allowed=allowed), voting
 
-    def _count_tried(self, data: Dataset) -> int:
-        """Return the number of features that a node tries; 0 for all."""
+    def _counts_tried(self, data: Dataset) -> list[int]:
+        """Return the numbers of features a node that the trees take round-robin; 0 for all."""
         n_features, wanted = data.X.shape[1], self.max_features
-        if wanted == "auto" and len(data.targets):
-            return max(math.isqrt(n_features), n_features // 3)
-        return math.isqrt(n_features) if isinstance(wanted, str) else wanted or 0
+        root = math.isqrt(n_features)
+        if wanted != "auto":
+            return [root if isinstance(wanted, str) else wanted or 0]
+        return [max(root, n_features // 3)] if len(data.targets) else [root, math.ceil(root / 3)]
 
     def _find_subsets(
         self, data: Dataset, schema: Schema, progress: Progress
@@ -225,6 +227,8 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
     >>> vote.subsets_
     [(0, 2), (3,)]
     """
+
+    _SIZES = MIXED_SIZES
 
     def __init__(
         self,

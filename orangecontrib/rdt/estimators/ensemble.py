@@ -17,7 +17,7 @@ from .explaining import ExplainsEnsemble
 from .forest import ForestEstimator, TreeClassifier, TreeEstimator, TreeRegressor
 from .growing import grow_forest
 from .targets import Regressor
-from .tuning import MIN_ROWS, SIZES, Calibration, Tuned, tune
+from .tuning import MIN_ROWS, SINGLE_SIZES, Calibration, Choice, Tuned, tune
 
 _SHARED_WITH_MEMBERS = (
     "schema_", "classes_", "n_features_in_", "feature_names_in_", "offset_", "weight_scale_",
@@ -33,7 +33,8 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
     Attributes
     ----------
     min_samples_split_ : float or None
-        The size that tuning chose, 0 for no limit; None if none was chosen.
+        The size that tuning chose, or the middle one of three; 0 for no limit; None
+        if none was chosen.
     calibration_ : Calibration
         The `exponent` on the probabilities, or for numbers the `slope`.
     """
@@ -42,6 +43,7 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
     calibrate: bool
     random_state: Any
     n_jobs: int | None
+    _SIZES = SINGLE_SIZES  #: what tuning chooses among
 
     def check_params(self) -> None:
         super().check_params()
@@ -60,15 +62,16 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
         """Set `calibration_` and `min_samples_split_`; return the size to grow with."""
         given = self.min_samples_split
         # A table of a few rows should still get trees.
-        offered = [size for size in SIZES if size <= data.weights.sum() / 4]
-        sizes = offered if isinstance(given, str) else [given]
-        tuned = Tuned(sizes[0])
-        if len(sizes) > 1 or self.calibrate:
+        most = data.weights.sum() / 4
+        offered = [choice for choice in self._SIZES if choice[0] <= most]
+        choices = offered if isinstance(given, str) else [(given,)]
+        tuned = Tuned(choices[0][0])
+        if len(choices) > 1 or self.calibrate:
             tuned = tune(
                 data,
-                lambda rows, n: self._design(rows, n, sizes[0], True),
+                lambda rows, n: self._design(rows, n, choices[0][0], True),
                 n_trees,
-                sizes,
+                choices,
                 self.calibrate,
                 self.class_weight_,
                 int(draw_seeds(self.random_state, 1)[0]),
@@ -78,6 +81,14 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
         self.calibration_ = tuned.calibration
         self.min_samples_split_ = tuned.size if isinstance(given, str) else None
         return tuned.size
+
+    def _sizes_for(self, size: float | None) -> Choice:
+        """Return the sizes that the trees take round-robin. A size that was given is exact."""
+        tuned = self._SIZES if isinstance(self.min_samples_split, str) else ()
+        return next((choice for choice in tuned if choice[0] == size), (size or 0,))
+
+    def _vote(self, X: Floats) -> Floats:
+        return self._finish(self.calibration_.tilted(predict(self.forest_, X, self._voting())))
 
     def _tune_and_grow(
         self, data: Dataset, n_trees: int, title: str, progress: Progress, is_random: bool = False
@@ -118,7 +129,7 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
             voting = member._voting()._replace(majority=fitted.majority_)
             own = member._by_blocks(X, partial(predict, member.forest_, voting=voting))
             sums, total = sums + weight * own, total + weight
-            yield fitted._finish(sums / total if total else own)
+            yield fitted._finish(fitted.calibration_.tilted(sums / total if total else own))
 
     def describe_member(self, index: int) -> str:
         """Say what sets a member apart from the others, if anything but chance does."""
@@ -128,9 +139,10 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
         """Say what tuning chose, if anything."""
         size, calibration, parts = self.min_samples_split_, self.calibration_, []
         if size is not None:
-            parts.append(
-                f"nodes under {size:g} rows are leaves" if size else "trees are grown in full"
-            )
+            sizes = [max(2, own) for own in self._sizes_for(size)]
+            limit = f"nodes under {size:g} rows are leaves"
+            limit += f" ({min(sizes):g} to {max(sizes):g}, by tree)" * (len(sizes) > 1)
+            parts.append(limit if size else "trees are grown in full")
         if calibration.exponent != 1:
             parts.append(f"probabilities are raised to the power {calibration.exponent:g}")
         if calibration.slope != 1:

@@ -8,6 +8,8 @@ import numpy as np
 from ..core.dataset import Dataset, Floats, Ints
 from .checks import draw_seeds
 
+_CONFLICT_SHARE = 0.05
+
 
 def stratified_folds(y: Ints, n_folds: int, random_state: Any) -> Ints:
     """Return each row's fold. Unlike scikit-learn's splitter, this takes classes of any size."""
@@ -37,8 +39,10 @@ class ContentFolds:
         self._groups = is_first.cumsum() - 1
         self.n_distinct = int(self._groups[-1]) + 1
         _, which, n_targets = np.unique(keys[is_first], return_inverse=True, return_counts=True)
-        self._is_spread = (n_targets[which] > 1)[self._groups] | _is_exhaustive(
-            data, len(n_targets)
+        n_repeated = np.count_nonzero(np.bincount(which[self._groups], self._data.weights) > 1.5)
+        is_frequent = np.count_nonzero(n_targets > 1) > _CONFLICT_SHARE * n_repeated
+        self._is_spread = (n_targets[which] > 1)[self._groups] | (
+            is_frequent or _is_exhaustive(data, len(n_targets))
         )
         before = self._data.weights.cumsum() - self._data.weights
         self._starts = before - before[is_first][self._groups]

@@ -27,9 +27,11 @@ from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_threads, run_tasks
 from .schema import Schema, check_weights
 from .targets import Classifier
+from .tuning import MIXED_SIZES
 
 _TITLE = "Random decision tree"
 _AUTOMATIC_SPLITS = (2, 6)
+_HALF_TRUSTED = 14.0  #: the summed relevance at which half of its share of the nodes draw by it
 #: The range of the first batch is taken from so many rows; a later one is judged from so many on.
 _RANGE_ROWS, _MIN_JUDGED_ROWS = 1000, 10
 
@@ -220,7 +222,7 @@ class RandomDecisionTrees(Ensemble):
             choice=RANDOM,
             max_path_features=automatic_depth(n_features) if depth == "auto" else UNLIMITED,
             reuse_numeric=self.reuse_numeric,
-            relevance_share=self.relevance if cumulative[-1] else 0.0,
+            relevance_share=self.relevance * _trust(cumulative[-1]),
             min_fraction=DIVIDE_ONCE,
             max_depth=UNLIMITED if isinstance(depth, str | None) else depth,
             min_rows=1.0,
@@ -228,14 +230,19 @@ class RandomDecisionTrees(Ensemble):
         # A binary test must be free to return to its feature.
         has_binary = self.binary_tests and depth is None and self.reuse_numeric
         variants = [
-            style._replace(min_split=own - 0.5)  # fractions are rounded
-            for own in ([size] if size else _AUTOMATIC_SPLITS)
+            style._replace(min_split=max(own, 2) - 0.5)  # fractions are rounded
+            for own in (self._sizes_for(size) if size else _AUTOMATIC_SPLITS)
             for style in (nominal_styles(params, data) if has_binary else [params])
         ]
         plan = make_plan(variants, draw_seeds(self.random_state, n_trees))
         min_fractions = np.full(n_trees, min_fraction_for_new_rows(data))
         voting = Voting.plain(n_trees, data.n_classes)._replace(min_fractions=min_fractions)
         return plan._replace(relevance=cumulative / (cumulative[-1] or 1.0)), voting
+
+
+def _trust(total: float) -> float:
+    """Return 0 to 1. A little relevance may be chance, and must not crowd out the even draws."""
+    return float(total**4 / (total**4 + _HALF_TRUSTED**4))
 
 
 def _spread_rows(data: Dataset) -> Floats:
@@ -287,6 +294,8 @@ class RandomDecisionTreeClassifier(Classifier, RandomDecisionTrees):
     >>> max(tree.get_depth() for tree in trees.estimators_)
     2
     """
+
+    _SIZES = MIXED_SIZES
 
     def __init__(
         self,
