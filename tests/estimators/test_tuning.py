@@ -5,7 +5,12 @@ import pytest
 from sklearn.base import clone, is_regressor
 from sklearn.metrics import brier_score_loss
 
-from orangecontrib.rdt.estimators import RandomDecisionTreeClassifier, RandomDecisionTreeRegressor
+from orangecontrib.rdt.core.explaining.relevance import relevance
+from orangecontrib.rdt.estimators import (
+    CARTVotingClassifier,
+    RandomDecisionTreeClassifier,
+    RandomDecisionTreeRegressor,
+)
 from tests.estimators.support import (
     ENSEMBLE_CLASSIFIERS,
     ENSEMBLE_REGRESSORS,
@@ -62,7 +67,8 @@ def test_the_exponent_is_all_that_lies_between_the_members_and_the_answer(estima
         fitted = clone(estimator).set_params(calibrate=calibrate).fit(X[::2], y[::2])
         assert calibrate or fitted.calibration_.exponent == 1
         mean = np.mean([tree.predict_proba(X) for tree in fitted.estimators_], axis=0)
-        raised = mean**fitted.calibration_.exponent
+        centre = (np.bincount(y[::2]) + 1) ** 0.75
+        raised = centre * (mean / centre) ** fitted.calibration_.exponent
         np.testing.assert_allclose(fitted.predict_proba(X), raised / raised.sum(axis=1)[:, None])
 
 
@@ -97,6 +103,53 @@ def test_repeated_rows_do_not_make_noise_look_learnable(estimator):
     tables, new = [noisy(200, noise=100, seed=seed) for seed in range(4)], noisy(500, seed=9)[0]
     fitted = [clone(estimator).fit(X.repeat(3, axis=0), y.repeat(3)) for X, y in tables]
     assert np.mean([abs(each.predict_proba(new) - 0.5) for each in fitted]) < 0.1
+
+
+@each([RandomDecisionTreeClassifier(12), CARTVotingClassifier(n_estimators=12)])
+def test_a_tuned_size_is_mixed_with_its_neighbours_and_a_given_one_is_exact(estimator):
+    def least_split(fitted):
+        trees = [member.tree_ for member in fitted.estimators_]
+        return np.array([tree.nodes["weight"][~tree.is_leaf].min() for tree in trees])
+
+    train = noisy(3000, noise=2)
+    tuned = clone(estimator).fit(*train)
+    size, least = tuned.min_samples_split_, least_split(tuned)
+    assert least.min() < size < 2 * size < least.max() and "by tree" in str(tuned)
+    given = least_split(clone(estimator).set_params(min_samples_split=size).fit(*train))
+    assert size <= given.min() <= given.max() < 2 * size
+
+
+def test_pure_noise_gives_the_shares_of_the_classes():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(2000, 5)), rng.random(2000) < 0.1
+    fitted = RandomDecisionTreeClassifier(min_samples_split=2).fit(X[:1000], y[:1000])
+    assert fitted.calibration_.exponent < 0.7
+    assert fitted.predict_proba(X[1000:])[:, 1].mean() == pytest.approx(0.1, abs=0.035)
+
+
+def test_natural_repeats_are_learnt():
+    rng = np.random.default_rng(0)
+    patterns, rows = rng.normal(size=(200, 4)), rng.integers(200, size=1600)
+    X, y = patterns[rows], (rows % 2 == 1) ^ (rng.random(1600) < 0.03)
+    fitted = RandomDecisionTreeClassifier().fit(X[:800], y[:800])
+    assert brier_score_loss(y[800:], fitted.predict_proba(X[800:])[:, 1]) < 0.07
+
+
+def test_copies_of_a_feature_share_its_relevance():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    table = X[:, [0, 1, 1, 1, 1, 2]], X[:, 0] + X[:, 1] > 0
+    found = relevance(RandomDecisionTreeClassifier()._read_training_data(*table, None)[0])
+    assert found[1:5] / found[0] == pytest.approx(4**-0.7, rel=0.2)
+    assert found[5] < found[0] / 20
+
+
+def test_chance_relevance_does_not_hide_an_interaction():
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(2000, 6))
+        y = X[:, 0] * X[:, 1] > 0
+        assert (
+            RandomDecisionTreeClassifier().fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.8
+        )
 
 
 def test_a_few_trees_are_not_stretched_as_far_as_all():

@@ -184,7 +184,8 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
         The number of trees, which take the reducts round-robin. None is one for each.
     max_features : int, "auto", "sqrt" or None, default="auto"
         A node tries so many of its tree's features, drawn at random. "sqrt" is the square root of
-        the number of all features, and None is all. For classes, "auto" is "sqrt".
+        the number of all features, and None is all. "auto" is the root, and in every second tree
+        a third of the root.
     extra_features : bool, default=True
         Give each tree a random share of the features outside its reduct.
     weighting : {"equal", "inverse_error", "accuracy"}, default="equal"

@@ -8,6 +8,7 @@ import numpy as np
 from ..core.dataset import Dataset, Floats, Ints
 from .checks import draw_seeds
 
+#: Copies never differ in their target. If this share of the repeated rows do, repeats are natural.
 _CONFLICT_SHARE = 0.05
 
 
@@ -24,8 +25,8 @@ class ContentFolds:
 
     Copies of a row stay in one fold, as a weighted row does, so none is predicted from itself. But
     equal rows with different targets are a table of frequencies: those are spread over the folds.
-    So are all the rows of a table that holds most combinations of its nominal values, since new
-    rows will repeat them.
+    So are all the rows of a table where that is common, or that holds most combinations of its
+    nominal values, since new rows will repeat them.
     """
 
     def __init__(self, data: Dataset, seed: int) -> None:

@@ -31,7 +31,7 @@ from .tuning import MIXED_SIZES
 
 _TITLE = "Random decision tree"
 _AUTOMATIC_SPLITS = (2, 6)
-_HALF_TRUSTED = 14.0  #: the summed relevance at which half of its share of the nodes draw by it
+_HALF_TRUSTED = 18.0  #: the summed relevance at which half of its share of the nodes draw by it
 #: The range of the first batch is taken from so many rows; a later one is judged from so many on.
 _RANGE_ROWS, _MIN_JUDGED_ROWS = 1000, 10
 
@@ -275,7 +275,7 @@ class RandomDecisionTreeClassifier(Classifier, RandomDecisionTrees):
         Raise the probabilities to a power that is chosen in the same way.
     relevance : float, default=0.8
         The share of the nodes that draw their feature in proportion to what it says of the target
-        by itself. The others draw evenly, as all do in the paper.
+        by itself; fewer if that is little. The others draw evenly, as all do in the paper.
     binary_tests : bool, default=True
         Let every second tree test a nominal feature for one value against the rest. It applies
         only with no `max_depth`, and with `reuse_numeric`.

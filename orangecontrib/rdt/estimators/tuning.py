@@ -1,7 +1,8 @@
 """How an ensemble fits itself to a table: the size below which nodes are leaves, and calibration.
 
 A few trees are grown on each fold of the training rows. Each is packed once for every size, so
-all sizes are scored from one growth: by the Brier score, or for numbers by squared error.
+all sizes, and mixtures of them, are scored from one growth: by the Brier score, or for numbers by
+squared error.
 """
 
 import math
@@ -35,7 +36,9 @@ _SHARE_POWER = 0.75
 SLOPES = (0.5, 3.0)  #: the range of those for numbers
 _STANDARD_ERRORS = 0.5  #: by which a size must beat the smallest
 MIN_ROWS = 12  #: distinct ones; on fewer, nothing is tuned
-_N_TREES, _N_FOLDS = (24, 12), 3
+_N_FOLDS = 3
+#: Trial trees a fold. Numbers need fewer, since their score is corrected for the noise of so few.
+_TREES_FOR_CLASSES, _TREES_FOR_NUMBERS = 24, 12
 #: Tuning grows trees on this share of the rows that the ensemble's own trees take, or on so many
 #: rows if that is more. One fold of a sample then does.
 _WORK_SHARE, _FREE_WORK = 0.1, 50_000
@@ -52,7 +55,10 @@ class Calibration(NamedTuple):
     residuals: Floats = np.empty(0)  #: increasing sizes of the errors on held-out rows
 
     def tilted(self, means: Floats) -> Floats:
-        """Return m such that m ** exponent is centre * (means / centre) ** exponent."""
+        """Return m such that m ** exponent is centre * (means / centre) ** exponent.
+
+        A plain power would sharpen towards the common classes, and flatten towards equal shares.
+        """
         if self.exponent == 1 or not np.ndim(self.centre):
             return means
         return np.asarray(means * self.centre ** (1 / self.exponent - 1))
@@ -107,7 +113,8 @@ def tune(
     `design(rows, n)` returns the plan and the voting of `n` such trees.
     """
     is_numeric = len(data.targets) > 0
-    n_grown = 2 * math.ceil(min(n_trees, _N_TREES[is_numeric]) / 2)
+    most = _TREES_FOR_NUMBERS if is_numeric else _TREES_FOR_CLASSES
+    n_grown = 2 * math.ceil(min(n_trees, most) / 2)
     sizes = sorted({size for choice in choices for size in choice})
     mixing = np.array([[(size in choice) / len(choice) for size in sizes] for choice in choices])
     folds, n_folds = _folds(data, n_trees, n_grown, seed)

@@ -99,8 +99,8 @@ class OWCARTVoting(EnsembleWidget):
                 special={"auto": "Automatic", "sqrt": "Square root", None: "All"},
                 first=3,
                 tip="A node tries so many of its tree's features, drawn at random. The root is "
-                "that of the number of all features. Automatic is the root, but for a numeric "
-                "target at least a third of them. In the paper it tries all.",
+                "that of the number of all features. Automatic is the root, and a third of that in "
+                "every second tree; for a numeric target, at least a third of all. In the paper it tries all.",
                 applies=self._searches,
             ),
             balance_control(),
