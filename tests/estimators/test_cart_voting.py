@@ -120,3 +120,9 @@ def test_a_selector_brings_its_nominal_columns_and_its_reducts():
     assert "x0 = " in str(CARTVotingClassifier(selector).fit(X, y).estimators_[0])
     vote = clone(CARTVotingClassifier(selector.fit(X, y).reducts_)).fit(X, y)
     assert set(map(frozenset, vote.subsets_)) == {frozenset(r.features) for r in selector.reducts_}
+
+
+def test_on_a_wide_table_some_trees_get_only_relevant_extra_features():
+    rows = np.random.default_rng(0).normal(size=(200, 300))
+    vote = CARTVotingClassifier(n_estimators=20).fit(rows, rows[:, 0] + rows[:, 1] > 0)
+    assert vote.n_extra_features_[::5].max() < 30 < np.median(vote.n_extra_features_)

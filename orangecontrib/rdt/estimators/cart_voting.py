@@ -8,6 +8,7 @@ from sklearn.base import clone
 
 from ..core.dataset import Dataset, Floats
 from ..core.explaining.errors import pessimistic_errors
+from ..core.explaining.relevance import relevance
 from ..core.parameters import DIVIDE_ONCE, TOLERANCE
 from ..core.plan import Plan, make_plan
 from ..core.predicting.voting import Voting, predict, winners
@@ -29,6 +30,7 @@ from .tuning import MIXED_SIZES
 
 WEIGHTINGS = ("equal", "inverse_error", "accuracy")
 EXTRA_SHARE = 0.75  #: the mean share of the other features that a tree gets
+_WIDE = 100  #: with more features, every fifth tree gets only relevant extra ones
 _ROWS_PER_POWER = 1000
 _SEARCHED, _TUNED = 0.3, 0.45  # the progress after each stage
 
@@ -111,6 +113,8 @@ class _CARTVoting(CARTOptions, Ensemble):
         if self.extra_features and is_searched:
             allowed = random_shares(seeds, n_features, EXTRA_SHARE)
             allowed[:, identifiers(data)] = False
+            if n_features > _WIDE:  # a node's few random features would seldom hold a useful one
+                allowed[::5] &= relevance(data) > 0
         for index, subset in enumerate(self.subsets_):
             allowed[index :: len(self.subsets_), list(subset)] = True
 
