@@ -100,7 +100,8 @@ class OWCARTVoting(EnsembleWidget):
                 first=3,
                 tip="A node tries so many of its tree's features, drawn at random. The root is "
                 "that of the number of all features. Automatic is the root, and a third of that in "
-                "every second tree; for a numeric target, at least a third of all. In the paper it tries all.",
+                "every second tree; for a numeric target, at least a third of all. In the paper "
+                "it tries all.",
                 applies=self._searches,
             ),
             balance_control(),
