@@ -8,6 +8,9 @@ import numpy as np
 from ..core.dataset import Dataset, Floats, Ints
 from .checks import draw_seeds
 
+#: Copies never differ in their target. If this share of the repeated rows do, repeats are natural.
+_CONFLICT_SHARE = 0.05
+
 
 def stratified_folds(y: Ints, n_folds: int, random_state: Any) -> Ints:
     """Return each row's fold. Unlike scikit-learn's splitter, this takes classes of any size."""
@@ -22,8 +25,8 @@ class ContentFolds:
 
     Copies of a row stay in one fold, as a weighted row does, so none is predicted from itself. But
     equal rows with different targets are a table of frequencies: those are spread over the folds.
-    So are all the rows of a table that holds most combinations of its nominal values, since new
-    rows will repeat them.
+    So are all the rows of a table where that is common, or that holds most combinations of its
+    nominal values, since new rows will repeat them.
     """
 
     def __init__(self, data: Dataset, seed: int) -> None:
@@ -37,8 +40,10 @@ class ContentFolds:
         self._groups = is_first.cumsum() - 1
         self.n_distinct = int(self._groups[-1]) + 1
         _, which, n_targets = np.unique(keys[is_first], return_inverse=True, return_counts=True)
-        self._is_spread = (n_targets[which] > 1)[self._groups] | _is_exhaustive(
-            data, len(n_targets)
+        n_repeated = np.count_nonzero(np.bincount(which[self._groups], self._data.weights) > 1.5)
+        is_frequent = np.count_nonzero(n_targets > 1) > _CONFLICT_SHARE * n_repeated
+        self._is_spread = (n_targets[which] > 1)[self._groups] | (
+            is_frequent or _is_exhaustive(data, len(n_targets))
         )
         before = self._data.weights.cumsum() - self._data.weights
         self._starts = before - before[is_first][self._groups]
