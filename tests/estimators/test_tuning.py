@@ -143,12 +143,12 @@ def test_copies_of_a_feature_share_its_relevance():
     assert found[5] < found[0] / 20
 
 
-def test_chance_relevance_does_not_hide_an_interaction():
-    for seed in range(8):
-        X = np.random.default_rng(seed).normal(size=(2000, 6))
+def test_two_features_that_matter_only_together_are_found():
+    for seed in range(4):
+        X = np.random.default_rng(seed).normal(size=(2000, 30))
         y = X[:, 0] * X[:, 1] > 0
         assert (
-            RandomDecisionTreeClassifier().fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.8
+            RandomDecisionTreeClassifier().fit(X[:1500], y[:1500]).score(X[1500:], y[1500:]) > 0.9
         )
 
 

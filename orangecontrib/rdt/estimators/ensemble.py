@@ -87,9 +87,6 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
         tuned = self._SIZES if isinstance(self.min_samples_split, str) else ()
         return next((choice for choice in tuned if choice[0] == size), (size or 0,))
 
-    def _vote(self, X: Floats) -> Floats:
-        return self._finish(self.calibration_.tilted(predict(self.forest_, X, self._voting())))
-
     def _tune_and_grow(
         self, data: Dataset, n_trees: int, title: str, progress: Progress, is_random: bool = False
     ) -> None:
@@ -129,7 +126,7 @@ class Ensemble(ExplainsEnsemble, ForestEstimator):
             voting = member._voting()._replace(majority=fitted.majority_)
             own = member._by_blocks(X, partial(predict, member.forest_, voting=voting))
             sums, total = sums + weight * own, total + weight
-            yield fitted._finish(fitted.calibration_.tilted(sums / total if total else own))
+            yield fitted._finish(sums / total if total else own)
 
     def describe_member(self, index: int) -> str:
         """Say what sets a member apart from the others, if anything but chance does."""

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from ..core.dataset import Dataset, Floats
-from ..core.explaining.relevance import relevance
+from ..core.explaining.relevance import WEAK_RELEVANCE, relevance
 from ..core.parameters import DIVIDE_ONCE, RANDOM, UNLIMITED, TreeParameters
 from ..core.plan import Plan, make_plan
 from ..core.predicting.counting import added, count_rows
@@ -31,7 +31,6 @@ from .tuning import MIXED_SIZES
 
 _TITLE = "Random decision tree"
 _AUTOMATIC_SPLITS = (2, 6)
-_HALF_TRUSTED = 18.0  #: the summed relevance at which half of its share of the nodes draw by it
 #: The range of the first batch is taken from so many rows; a later one is judged from so many on.
 _RANGE_ROWS, _MIN_JUDGED_ROWS = 1000, 10
 
@@ -242,7 +241,7 @@ class RandomDecisionTrees(Ensemble):
 
 def _trust(total: float) -> float:
     """Return 0 to 1. A little relevance may be chance, and must not crowd out the even draws."""
-    return float(total**4 / (total**4 + _HALF_TRUSTED**4))
+    return float(total**4 / (total**4 + WEAK_RELEVANCE**4))
 
 
 def _spread_rows(data: Dataset) -> Floats:

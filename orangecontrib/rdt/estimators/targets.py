@@ -44,7 +44,8 @@ class Classifier(ClassifierMixin):
         return fitted.classes_[found]
 
     def _finish(self, means: Floats) -> Floats:
-        return recalibrated(means, self.calibration_.exponent, self.class_weight_)
+        calibration = self.calibration_
+        return recalibrated(calibration.tilted(means), calibration.exponent, self.class_weight_)
 
     def node_answer(self, counts: Records) -> Answer:
         """Return what a node with these counts says."""

@@ -80,14 +80,6 @@ class Tuned(NamedTuple):
     calibration: Calibration = Calibration()
 
 
-def recalibrated(probabilities: Floats, exponent: float, class_weights: Floats) -> Floats:
-    """Raise probabilities to a power and weigh the classes."""
-    if exponent == 1 and not len(class_weights):
-        return probabilities
-    scores = probabilities**exponent * (class_weights if len(class_weights) else 1.0)
-    return np.asarray(scores / scores.sum(axis=1, keepdims=True))
-
-
 class _Trial(NamedTuple):
     """Held-out rows, and what a small ensemble answers with each choice."""
 

@@ -68,6 +68,7 @@ def test_a_small_node_takes_the_first_of_its_best_features(missing):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(120, 6)), rng.normal(size=120)
     X[rng.random(120) < missing, 5] = np.nan
+    y += 3 * X[:, 0]  # so that the upper tests divide no rows
     tree, n_checked = CARTRegressor().fit(X, y).tree_, 0
 
     def gain(x, y):

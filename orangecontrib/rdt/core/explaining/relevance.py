@@ -24,6 +24,9 @@ POWER = 0.7
 #: It is divided by the number of features that say the same, to this power.
 REDUNDANCY_POWER = 0.7
 _MAX_COMPARED = 128  #: a feature is compared with a sample of so many others
+#: Where the summed relevance is lower, it may be chance, and pairs of so many features are tried.
+WEAK_RELEVANCE, _MAX_PAIRED = 18.0, 100
+_PAIR_MARGIN = 12.0  #: on twice the logarithm of the number of pairs, which noise reaches
 
 
 def relevance(data: Dataset) -> Floats:
@@ -41,7 +44,20 @@ def relevance(data: Dataset) -> Floats:
     ordered = np.flatnonzero((found > 0) & (data.n_values <= 2))
     if len(ordered) > 1:
         found[ordered] /= _n_alike(bins[ordered], found[ordered], data.weights) ** REDUNDANCY_POWER
+    if found.sum() < WEAK_RELEVANCE and 1 < n_features <= _MAX_PAIRED:
+        found += _in_pairs(bins, data.y == totals.argmax(), data.weights) ** POWER
     return found
+
+
+def _in_pairs(bins: Ints, is_main: NDArray[np.bool_], weights: Floats) -> Floats:
+    """Return each feature's excess in its best pair: the product of their halves, by class."""
+    shares = weights / weights.sum()
+    halves = bins > (bins @ shares)[:, None] + 1e-9
+    halves, residuals = halves - (halves @ shares)[:, None], is_main - is_main @ shares
+    sums = (halves * (weights * residuals)) @ halves.T
+    statistics = sums**2 / ((halves**2 * (weights * residuals**2)) @ halves.T**2 + 1e-9)
+    np.fill_diagonal(statistics, 0)
+    return np.maximum(statistics.max(axis=1) - 4 * math.log(len(bins)) - _PAIR_MARGIN, 0.0)
 
 
 def _n_alike(bins: Ints, relevances: Floats, weights: Floats) -> Floats:
