@@ -12,6 +12,8 @@ import numpy as np
 from .workloads import best_time
 
 WEKA = Path("/usr/share/java/weka.jar")  # Debian's package
+#: Above so many rows, the peers that would need minutes are left out.
+MAX_ROWS_FOR_SLOW_PEERS = 100_000
 
 
 class Fit(NamedTuple):
@@ -50,9 +52,24 @@ def onedal():
     return sklearnex.ensemble
 
 
-def fit_ydf(work, n_threads):
+def ydf_forest(n_trees, n_threads, task):
     import ydf
 
+    ydf.verbose(0)
+    return ydf.RandomForestLearner(
+        label="y",
+        task=ydf.Task[task],
+        num_trees=n_trees,
+        bootstrap_training_dataset=False,
+        num_candidate_attributes=-1,
+        max_depth=-1,
+        min_examples=1,
+        compute_oob_performances=False,
+        num_threads=n_threads,
+    )
+
+
+def fit_ydf(work, n_threads):
     def columns(table):
         return {
             f"x{i}": np.where(np.isnan(x), "", x.astype(str)).astype("S")
@@ -61,17 +78,7 @@ def fit_ydf(work, n_threads):
             for i, (variable, x) in enumerate(zip(table.domain.attributes, table.X.T, strict=True))
         }
 
-    ydf.verbose(0)
-    learner = ydf.RandomForestLearner(
-        label="y",
-        num_trees=work.n_trees,
-        bootstrap_training_dataset=False,
-        num_candidate_attributes=-1,
-        max_depth=-1,
-        min_examples=1,
-        compute_oob_performances=False,
-        num_threads=n_threads,
-    )
+    learner = ydf_forest(work.n_trees, n_threads, "CLASSIFICATION")
     train = {**columns(work.train), "y": work.train.Y.astype(int)}
     seconds, model = best_time(lambda: learner.train(train))
     accuracy = work.accuracy(model.predict_class(columns(work.test)).astype(float))

@@ -1,20 +1,21 @@
 """The regressors: R² and the true coverage of their intervals, or their speed beside peers."""
 
 import argparse
+from functools import partial
+from operator import methodcaller
 
 import numpy as np
-from Orange.data import ContinuousVariable, Domain, Table
+from Orange.data import Table
 from sklearn import ensemble
-from sklearn.datasets import make_friedman1
 from sklearn.metrics import r2_score
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
 from orangecontrib.rdt import learners
 
-from .contenders import onedal
+from .contenders import MAX_ROWS_FOR_SLOW_PEERS, onedal, ydf_forest
 from .scoring import load_sets, print_table
-from .workloads import best_time
+from .workloads import best_time, friedman
 
 NAMES = "RandomC45EnsembleLearner", "CARTVotingLearner", "RandomDecisionTreeLearner", "CARTLearner"
 
@@ -41,53 +42,70 @@ def accuracy(args):
     print_table([f"Mean of {len(tables)} sets", "R²", "Coverage"], rows)
 
 
+class _YDF:
+    """Its random forest with all features and no bootstrap, behind scikit-learn's methods."""
+
+    def __init__(self, n_trees):
+        self.learner = ydf_forest(n_trees, 1, "REGRESSION")
+
+    def fit(self, X, y):
+        self.model = self.learner.train({"x": X, "y": y})
+        return self
+
+    def predict(self, X):
+        return self.model.predict({"x": X}, num_threads=1)
+
+
+def _contests(n_rows, quick):
+    n = 100 if n_rows < 10_000 else 10 if n_rows < 500_000 else 4
+    forest = {"n_estimators": n, "bootstrap": False, "n_jobs": 1}
+    yield learners.CARTLearner(), {"scikit-learn": DecisionTreeRegressor()}
+    peers = {"oneDAL": onedal().RandomForestRegressor(**forest)}
+    if not quick and n_rows <= MAX_ROWS_FOR_SLOW_PEERS:
+        peers |= {"scikit-learn": ensemble.RandomForestRegressor(**forest), "YDF": _YDF(n)}
+    yield learners.RandomC45EnsembleLearner(n_estimators=n), peers
+    libraries = {"oneDAL": onedal(), "scikit-learn": ensemble}
+    yield (
+        learners.RandomDecisionTreeLearner(n_estimators=n),
+        {
+            name: own.ExtraTreesRegressor(max_features=1, **forest)
+            for name, own in libraries.items()
+        },
+    )
+
+
 def speed(args):
-    rows = []
+    print("Rows; learner; fit, ms; speed-up over the fastest peer of the fit, and of prediction")
     for n_rows in args.rows:
-        X, y = make_friedman1(n_rows, 20, noise=1, random_state=0)
-        domain = Domain([ContinuousVariable(f"x{i}") for i in range(20)], ContinuousVariable("y"))
-        table, X, n = (
-            Table.from_numpy(domain, X, y),
-            X.astype(np.float32),
-            100 if n_rows < 10_000 else 10,
-        )
-        forest = {"n_estimators": n, "bootstrap": False, "n_jobs": 1}
-        extra = [
-            library.ExtraTreesRegressor(max_features=1, **forest)
-            for library in (onedal(), ensemble)
-        ]
-        for ours, peers in (
-            (learners.CARTLearner(), [DecisionTreeRegressor()]),
-            (
-                learners.RandomC45EnsembleLearner(n_estimators=n),
-                [onedal().RandomForestRegressor(**forest)],
-            ),
-            (learners.RandomDecisionTreeLearner(n_estimators=n), extra),
-        ):
-            ours(table[:100])(table[:100])
-            fit, predict = _times(lambda: ours(table), lambda model: model(table))  # noqa: B023
-            theirs = np.min([_times(lambda: p.fit(X, y), lambda m: m.predict(X)) for p in peers], 0)  # noqa: B023
-            rows.append(
+        table = friedman(n_rows)
+        X = table.X.astype(np.float32)
+        for ours, peers in _contests(n_rows, args.quick):
+            ours(table[:300])(table[:300])
+            own = _times(partial(ours, table), lambda model, table=table: model(table))
+            theirs = np.array(
                 [
-                    f"{n_rows:,}",
-                    ours.name,
-                    f"{1000 * fit:,.1f}",
-                    *(theirs / (fit, predict)).round(1),
+                    _times(partial(p.fit, X, table.Y), methodcaller("predict", X))
+                    for p in peers.values()
                 ]
             )
-    print_table(["Rows", "Learner", "Fit, ms", "Speed-up of the fit", "Of prediction"], rows)
+            names = [list(peers)[index] for index in theirs.argmin(axis=0)]
+            cells = (
+                f"{x:.1f} ({name})" for x, name in zip(theirs.min(axis=0) / own, names, strict=True)
+            )
+            print(f"{n_rows:,}", ours.name, f"{1000 * own[0]:,.1f}", *cells, sep=" | ", flush=True)
 
 
 def _times(fit, predict):
-    seconds, model = best_time(fit, 0.1)
-    return seconds, best_time(lambda: predict(model), 0.1)[0]
+    seconds, model = best_time(fit)
+    return seconds, best_time(lambda: predict(model), 0.2)[0]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=["accuracy", "speed"])
     parser.add_argument("folder", nargs="?", help="of tables with a numeric target")
-    parser.add_argument("--rows", nargs="+", type=int, default=[500, 5000, 100_000])
+    parser.add_argument("--rows", nargs="+", type=int, default=[500, 5000, 50_000, 1_000_000])
+    parser.add_argument("--quick", action="store_true", help="of the forests, time only oneDAL")
     args = parser.parse_args()
     (accuracy if args.task == "accuracy" else speed)(args)
 

@@ -12,13 +12,20 @@ from sklearn.tree import DecisionTreeClassifier
 
 from orangecontrib.rdt import learners
 
-from .contenders import WEKA, Fit, fit_orange, fit_sklearn, fit_weka, fit_ydf, onedal
+from .contenders import (
+    MAX_ROWS_FOR_SLOW_PEERS,
+    WEKA,
+    Fit,
+    fit_orange,
+    fit_sklearn,
+    fit_weka,
+    fit_ydf,
+    onedal,
+)
 from .reduct_speed import time_reduct
 from .scoring import add_data_arguments, load_sets, print_table, tables_from
 from .workloads import Workload, best_time, generated
 
-#: Above so many rows, the peers that would need minutes are left out.
-MAX_ROWS_FOR_SLOW_PEERS = 100_000
 MAX_ROWS_FOR_SINGLE_TREES = 500_000
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 from Orange.base import SklLearner
-from sklearn.datasets import make_classification
+from Orange.data import ContinuousVariable, Domain, Table
+from sklearn.datasets import make_classification, make_friedman1
 
 from .scoring import as_table
 
@@ -17,6 +18,13 @@ def generated(n_rows, n_features=30, seed=0):
         n_rows, n_features, n_informative=max(3, n_features // 3), n_redundant=0, random_state=seed
     )
     return as_table(X, y)
+
+
+def friedman(n_rows, n_features=20):
+    """Return a numeric target that depends on five of the features."""
+    X, y = make_friedman1(n_rows, n_features, noise=1, random_state=0)
+    features = [ContinuousVariable(f"x{i}") for i in range(n_features)]
+    return Table.from_numpy(Domain(features, ContinuousVariable("y")), X, y)
 
 
 def best_time(function, seconds=0.5):

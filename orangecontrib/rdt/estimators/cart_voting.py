@@ -184,7 +184,7 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
     subsets : ReductSelector or lists of feature names or indices, optional
         The search to run, with its own seed, or fixed subsets, such as a selector's `reducts_`.
         None searches for 20 reducts, with three candidates a step.
-    n_estimators : int or None, default=100
+    n_estimators : int or None, default=150
         The number of trees, which take the reducts round-robin. None is one for each.
     max_features : int, "auto", "sqrt" or None, default="auto"
         A node tries so many of its tree's features, drawn at random. "sqrt" is the square root of
@@ -239,7 +239,7 @@ class CARTVotingClassifier(Classifier, _CARTVoting):
         self,
         subsets: Any = None,
         *,
-        n_estimators: int | None = 100,
+        n_estimators: int | None = 150,
         max_features: int | str | None = "auto",
         extra_features: bool = True,
         weighting: str = "equal",
@@ -276,7 +276,7 @@ class CARTVotingRegressor(EnsembleRegressor, _CARTVoting):
         self,
         subsets: Any = None,
         *,
-        n_estimators: int | None = 100,
+        n_estimators: int | None = 150,
         max_features: int | str | None = "auto",
         extra_features: bool = True,
         weighting: str = "equal",
