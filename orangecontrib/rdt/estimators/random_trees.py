@@ -216,7 +216,7 @@ class RandomDecisionTrees(Ensemble):
         self, data: Dataset, n_trees: int, size: float, is_trial: bool
     ) -> tuple[Plan, Voting]:
         n_features, depth = data.X.shape[1], self.max_depth
-        cumulative = relevance(data).cumsum() if self.relevance else np.zeros(1)
+        cumulative = _damped(relevance(data)).cumsum() if self.relevance else np.zeros(1)
         params = TreeParameters(
             choice=RANDOM,
             max_path_features=automatic_depth(n_features) if depth == "auto" else UNLIMITED,
@@ -237,6 +237,11 @@ class RandomDecisionTrees(Ensemble):
         min_fractions = np.full(n_trees, min_fraction_for_new_rows(data))
         voting = Voting.plain(n_trees, data.n_classes)._replace(min_fractions=min_fractions)
         return plan._replace(relevance=cumulative / (cumulative[-1] or 1.0)), voting
+
+
+def _damped(relevances: Floats) -> Floats:
+    """A strong feature is soon used up along a path, and must leave draws to the others."""
+    return np.asarray(np.minimum(relevances, np.sqrt(WEAK_RELEVANCE * relevances)))
 
 
 def _trust(total: float) -> float:

@@ -17,6 +17,8 @@ from .statistics import weight_of
 from .workspace import Rows, Workspace, has_room
 
 NO_ROOM = -1
+#: Where a node of so many rows sends under one in so many to a side, only those are moved.
+_MANY_ROWS, _LOPSIDED = 48, 10
 
 
 @inlined
@@ -88,7 +90,7 @@ def _halve_by(
 ) -> int:
     entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
     size, n_right = len(entries), 0
-    if not keeps_order:  # Lomuto's swaps take a third less
+    if not keeps_order and size < _MANY_ROWS:  # Lomuto's swaps take a third less
         for i in range(size):
             side, first_right = (
                 branch_of(kind, threshold, 0, values[i], False),
@@ -97,6 +99,19 @@ def _halve_by(
             entries[first_right], entries[i] = entries[i], entries[first_right]
             n_right += side
         return n_right
+    if not keeps_order:
+        for i in range(size):
+            n_right += branch_of(kind, threshold, 0, values[i], False)
+        if _LOPSIDED * min(n_right, size - n_right) < size:  # as most are on long-tailed features
+            other = np.uint64(size - n_right)
+            for i in range(size - n_right):
+                if branch_of(kind, threshold, 0, values[i], False):
+                    while branch_of(kind, threshold, 0, values[other], False):
+                        other += np.uint64(1)
+                    entries[i], entries[other] = entries[other], entries[i]
+                    other += np.uint64(1)
+            return n_right
+        n_right = 0
     for i in range(size if frame.is_sorted else 0):
         rows.sides[row_of(entries[i])] = branch_of(kind, threshold, missing, values[i], False)
     for i in range(size):
