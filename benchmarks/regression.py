@@ -36,10 +36,15 @@ def accuracy(args):
     tables = load_sets(args.folder).values() if args.folder else [Table("housing")]
     rows = []
     for name in NAMES:
-        r2, covered = np.transpose([cross_validate(getattr(learners, name)(), t) for t in tables])
+        kind = getattr(learners, name)
+        seeded = [kind(random_state=seed) for seed in range(args.seeds)]
+        r2, covered = np.transpose([[cross_validate(one, t) for one in seeded] for t in tables])
+        by_seed, covered = r2.mean(axis=1), covered.mean(axis=0)
         spread = f"{covered.mean():.3f}, from {covered.min():.3f} to {covered.max():.3f}"
-        rows.append([name, f"{r2.mean():.3f}", spread])
-    print_table([f"Mean of {len(tables)} sets", "R²", "Coverage"], rows)
+        rows.append(
+            [name, f"{r2.mean():.4f}, from {by_seed.min():.3f} to {by_seed.max():.3f}", spread]
+        )
+    print_table([f"Mean of {len(tables)} sets", "R², by seed", "Coverage, by set"], rows)
 
 
 class _YDF:
@@ -104,6 +109,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", choices=["accuracy", "speed"])
     parser.add_argument("folder", nargs="?", help="of tables with a numeric target")
+    parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--rows", nargs="+", type=int, default=[500, 5000, 50_000, 1_000_000])
     parser.add_argument("--quick", action="store_true", help="of the forests, time only oneDAL")
     args = parser.parse_args()

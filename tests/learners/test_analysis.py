@@ -65,6 +65,10 @@ def test_a_poll_agrees_with_the_members_asked_one_by_one(learner, monkeypatch):
     answers = np.eye(2)[votes] if model.estimator.majority_ else answers
     for n, accuracy in enumerate(scores.curve, start=1):
         mean = np.average(answers[:n], axis=0, weights=model.weights[:n])
+        exponent, _, centre, _ = model.estimator.calibration_.for_first(n, len(answers))
+        if exponent != 1:
+            mean = centre * (mean / centre) ** exponent
+            mean /= mean.sum(axis=1, keepdims=True)
         assert accuracy == pytest.approx(
             np.average((mean[:, 1] > 0.5 + 1e-9) == truth, weights=weights)
         )

@@ -24,7 +24,7 @@ POWER = 0.7
 #: It is divided by the number of features that say the same, to this power.
 REDUNDANCY_POWER = 0.7
 _MAX_COMPARED = 128  #: a feature is compared with a sample of so many others
-#: Where the summed relevance is lower, it may be chance, and pairs of so many features are tried.
+#: Less relevance may be chance. If no feature has more, pairs are tried, of up to so many.
 WEAK_RELEVANCE, _MAX_PAIRED = 18.0, 100
 _PAIR_MARGIN = 12.0  #: on twice the logarithm of the number of pairs, which noise reaches
 
@@ -44,7 +44,7 @@ def relevance(data: Dataset) -> Floats:
     ordered = np.flatnonzero((found > 0) & (data.n_values <= 2))
     if len(ordered) > 1:
         found[ordered] /= _n_alike(bins[ordered], found[ordered], data.weights) ** REDUNDANCY_POWER
-    if found.sum() < WEAK_RELEVANCE and 1 < n_features <= _MAX_PAIRED:
+    if found.max() < WEAK_RELEVANCE and 1 < n_features <= _MAX_PAIRED:
         found += _in_pairs(bins, data.y == totals.argmax(), data.weights) ** POWER
     return found
 
