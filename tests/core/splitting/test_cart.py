@@ -89,3 +89,10 @@ def test_each_test_is_the_best(criterion, seed):
 @pytest.mark.parametrize("seed", [0, 2, 4, 1])
 def test_grouping_finds_the_best_subset_for_two_classes_or_numbers(criterion, seed):
     check_every_node(criterion, *rows(seed, criterion, 2), group_values=True)
+
+
+def test_the_largest_weights_give_the_same_root():
+    X = np.random.default_rng(0).normal(size=(3000, 3))
+    y = X[:, 1] > 0.3
+    light, heavy = (CARTClassifier().fit(X, y, np.full(3000, w)).tree_ for w in (1.0, 1e100))
+    assert len(heavy.nodes) == 3 and heavy.nodes[0].threshold == light.nodes[0].threshold

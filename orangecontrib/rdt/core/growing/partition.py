@@ -18,6 +18,7 @@ from .workspace import Rows, Workspace, has_room
 
 NO_ROOM = -1
 #: Where a node of so many rows sends under one in so many to a side, only those are moved.
+#: On long-tailed features most random tests are such, and a fit takes a third less.
 _MANY_ROWS, _LOPSIDED = 48, 10
 
 
@@ -85,33 +86,38 @@ def copy_items(source: Records, target: Records) -> None:
 
 
 @inlined
+def _swap_rows(entries: Longs, values: Floats, kind: int, threshold: float) -> int:
+    """Partition complete rows by swaps and count those on the right; -1 if that would not pay."""
+    size, n_right = len(entries), 0
+    if size < _MANY_ROWS:  # Lomuto's scheme
+        for i in range(size):
+            side, other = branch_of(kind, threshold, 0, values[i], False), np.uint64(i - n_right)
+            entries[other], entries[i] = entries[i], entries[other]
+            n_right += side
+        return n_right
+    for i in range(size):
+        n_right += branch_of(kind, threshold, 0, values[i], False)
+    if _LOPSIDED * min(n_right, size - n_right) >= size:
+        return -1
+    other = np.uint64(size - n_right)
+    for i in range(size - n_right):
+        if branch_of(kind, threshold, 0, values[i], False):
+            while branch_of(kind, threshold, 0, values[other], False):
+                other += np.uint64(1)
+            entries[i], entries[other] = entries[other], entries[i]
+            other += np.uint64(1)
+    return n_right
+
+
+@inlined
 def _halve_by(
     kind: int, missing: int, threshold: float, rows: Rows, frame: Record, keeps_order: bool
 ) -> int:
     entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
+    n_swapped = -1 if keeps_order else _swap_rows(entries, values, kind, threshold)
+    if n_swapped >= 0:
+        return n_swapped
     size, n_right = len(entries), 0
-    if not keeps_order and size < _MANY_ROWS:  # Lomuto's swaps take a third less
-        for i in range(size):
-            side, first_right = (
-                branch_of(kind, threshold, 0, values[i], False),
-                np.uint64(i - n_right),
-            )
-            entries[first_right], entries[i] = entries[i], entries[first_right]
-            n_right += side
-        return n_right
-    if not keeps_order:
-        for i in range(size):
-            n_right += branch_of(kind, threshold, 0, values[i], False)
-        if _LOPSIDED * min(n_right, size - n_right) < size:  # as most are on long-tailed features
-            other = np.uint64(size - n_right)
-            for i in range(size - n_right):
-                if branch_of(kind, threshold, 0, values[i], False):
-                    while branch_of(kind, threshold, 0, values[other], False):
-                        other += np.uint64(1)
-                    entries[i], entries[other] = entries[other], entries[i]
-                    other += np.uint64(1)
-            return n_right
-        n_right = 0
     for i in range(size if frame.is_sorted else 0):
         rows.sides[row_of(entries[i])] = branch_of(kind, threshold, missing, values[i], False)
     for i in range(size):
@@ -126,6 +132,7 @@ def _halve(rows: Rows, frame: Record, node: Record, keeps_order: bool) -> None:
     if (node.kind == THRESHOLD) & (not frame.has_missing):  # constants make it one comparison
         n_right = _halve_by(THRESHOLD, 0, node.threshold, rows, frame, keeps_order)
     else:
+        # The mask shows the compiler that there are two kinds. Missing values here go right.
         n_right = _halve_by(node.kind & EQUALS, 1, node.threshold, rows, frame, keeps_order)
     left, right = rows.branches[0], rows.branches[1]
     left.share = right.share = 0.0  # not known until the classes are counted

@@ -68,7 +68,7 @@ def two_class_gain(
     excess = a - on_left * (first / weight)
     sides = max(1.0 * on_right, 1e-15 * weight) * max(1.0 * on_left, 1e-15 * weight)
     if criterion != ENTROPY:
-        return 2 * excess * excess * weight / sides
+        return excess * excess / sides * (2 * weight)  # in this order, huge weights do not overflow
     if weights is None:
         sums = add_terms((0.0, 0.0), a, c, terms, criterion, weights)
         sums = add_terms(sums, b, on_right - c, terms, criterion, weights)
