@@ -70,7 +70,8 @@ def _fill_leaf(space: Workspace, frame: Record, possible: Records, take: int) ->
     make_leaf(node)
     node.first_count, node.n_counts, node.weight = at.n_counts, n_counts, weight
     at.n_counts += n_counts
-    space.notes[unsigned(frame.node)].n_rows = frame.end - frame.start
+    if not numeric:  # such trees are never pruned by their errors
+        space.notes[unsigned(frame.node)].n_rows = frame.end - frame.start
     frame.is_pure = frame.is_pure if numeric else n_counts < 2
     if len(rows.class_weights):
         weight = 0.0

@@ -96,7 +96,7 @@ def make_workspace(data: Dataset, n_copies: int) -> Workspace:
     """Return an empty workspace with room for so many copies of all rows."""
     n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
     n_copies += 2 * data.has_missing
-    n_nodes = 2 * min(n_rows, 1 << 17)
+    n_nodes = 2 * min(n_rows, 1 << 21)  # enlarging holds two copies; untouched room costs nothing
     rows = Rows(
         np.empty(n_copies * n_rows, np.int64),
         np.empty(n_copies * n_rows),
