@@ -75,19 +75,19 @@ def grow_trees(
     variants = range(len(plan.variants) * (first.confidence > 0))
     prunings = [Pruning.of(plan.variant(index), data) for index in variants]
     while status := _grow(space, features, search, data, by_feature, plan, store):
-        tree, n_stored, n_frames, n_nodes = at.item()[:4]
+        tree, n_frames = int(at["tree"]), int(at["n_frames"])
         if status == w.GROWN:
             pruning = prunings[plan.variants_of[tree, 1]]
             space = prune(space, data, pruning, partial(progress, tree / n_trees))
         elif status == w.OUT_OF_ROOM:
             space = w.make_room(space)
         elif status == w.STORE_FULL:
-            sizes = w.expected_sizes(store, n_stored)
+            sizes = w.expected_sizes(store, int(at["n_stored"]))
             foresee(float(sizes @ [array.itemsize for array in store.packed]))
             store = w.enlarged_store(store, sizes)
         # Rows leave the stack as they reach their leaves.
         waiting = space.frames["end"][n_frames - 1] / len(data.y) if n_frames else 0
-        progress((tree + max(0, 1 - waiting) * (n_nodes > 0)) / n_trees)
+        progress((tree + max(0, 1 - waiting) * bool(at["n_nodes"])) / n_trees)
     return w.stored_forest(store, data)
 
 
@@ -106,22 +106,21 @@ def grow_planted(
 @helper
 def _plant(space: Workspace, order: Ints, y: Ints, plan: Plan) -> None:
     """Start the next tree with a root that holds every row."""
-    at, root, last = space.cursor[0], space.frames[0], len(order) - 1
+    at, root, n_live = space.cursor[0], space.frames[0], 0
     push_all_rows(space, y, True)
     add_root(space)
     at.seed, root.variant = plan.seeds[at.tree], plan.variants_of[at.tree, 0]
-    for feature in range(len(order)):
+    # A search of all features ends soonest if it starts with the first, which wins ties.
+    params = plan.variants[root.variant]
+    takes_all = params.choice != RANDOM and not params.max_features
+    for i in range(len(order)):
+        feature = len(order) - 1 - i if takes_all else i
         if len(plan.allowed) and not plan.allowed[at.tree, feature]:
             order[root.n_dead] = feature
             root.n_dead += 1
         else:
-            order[last] = feature
-            last -= 1
-    # A search of all features ends soonest if it starts with the first, which wins ties.
-    params = plan.variants[root.variant]
-    if params.choice != RANDOM and not params.max_features:
-        for i in range((len(order) - root.n_dead) // 2):
-            order[root.n_dead + i], order[-1 - i] = order[-1 - i], order[root.n_dead + i]
+            n_live += 1
+            order[len(order) - n_live] = feature
 
 
 @inlined

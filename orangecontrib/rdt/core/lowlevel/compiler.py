@@ -11,11 +11,15 @@ from typing import Any
 import llvmlite.binding as llvm
 from numba import njit, types
 from numba.core import codegen, compiler
+from numba.core.typed_passes import NativeLowering
 from numba.extending import models, register_model
 
-#: These serve closures, `with`, literals and array expressions, none of which these functions use.
+from .lowering import LeanLowering
+
+#: These serve closures, `with`, literals, array expressions and reference counts. We use none.
 _IDLE_PASSES = {
     "FindLiterallyCalls",
+    "IRLegalization",
     "InlineClosureLikes",
     "LiteralPropagationSubPipelinePass",
     "LiteralUnroll",
@@ -27,6 +31,15 @@ _IDLE_PASSES = {
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
+    _linking_libraries: list[Any]
+
+    def add_linking_library(self, library: Any) -> None:
+        """Take a helper's own helpers too. Each comes after its callers, or LLVM would drop it."""
+        library._ensure_finalized()
+        below = library._linking_libraries if isinstance(library, _HelperLibrary) else []
+        latest_first = dict.fromkeys(reversed([*self._linking_libraries, library, *below]))
+        self._linking_libraries = list(reversed(latest_first))
+
     def _optimize_functions(self, module: Any) -> None:
         """Only tidy up: the kernel is optimised as a whole later."""
         module.data_layout = str(self.codegen.target_data)
@@ -43,18 +56,20 @@ class _KernelLibrary(codegen.JITCodeLibrary):
 
 
 class _HelperLibrary(_KernelLibrary):
-    """numba would optimise and emit a helper, and then again within each caller above it."""
+    """numba would link, optimise and emit a helper, and then again within each caller above it."""
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        library: Any = super()
+    def finalize(self) -> None:
         self._finalized = True
-        library._get_module_for_linking()  # keeps a whole copy for the callers
-        for function in library.get_defined_functions():
-            function.linkage = "available_externally"  # LLVM emits no code for these
-        library._finalize_final_module()
+
+
+class _Flags(compiler.Flags):
+    """Options that compare quickly. They are part of the key of every overload that is tried."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Flags) and self._values == other._values
+
+    def __hash__(self) -> int:
+        return 0
 
 
 @register_model(types.NamedTuple)
@@ -105,12 +120,16 @@ class KernelCompiler(compiler.Compiler):
 
     def define_pipelines(self) -> Any:
         state = self.state
-        state.typingctx = _Remembering(state.typingctx)
+        state.typingctx, state.flags = _Remembering(state.typingctx), _Flags(state.flags)
         state.library = self.library(state.targetctx.codegen(), state.func_id.func_qualname)
         state.library.enable_object_caching()
         pipelines = super().define_pipelines()
         for pipeline in pipelines:
-            pipeline.passes[:] = [p for p in pipeline.passes if p[0].__name__ not in _IDLE_PASSES]
+            pipeline.passes[:] = [
+                (LeanLowering if step is NativeLowering else step, purpose)
+                for step, purpose in pipeline.passes
+                if step.__name__ not in _IDLE_PASSES
+            ]
             pipeline.finalize()
         return pipelines
 
@@ -119,6 +138,11 @@ class HelperCompiler(KernelCompiler):
     """The `pipeline_class` of functions that Python never calls."""
 
     library = _HelperLibrary
+
+    def define_pipelines(self) -> Any:
+        # numba files a compiled function under its entry point. Any new built-in will do for one.
+        self.state.targetctx.get_executable = lambda *_: [].append
+        return super().define_pipelines()
 
 
 _OPTIONS: dict[str, dict[str, Any]] = {
