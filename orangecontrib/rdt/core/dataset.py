@@ -33,10 +33,26 @@ class Dataset(NamedTuple):
         """The number of counts that a node may have."""
         return 3 if len(self.targets) else self.n_classes
 
+    @property
+    def most_values(self) -> int:
+        """The largest number of values of a nominal feature."""
+        return int(self.n_values[self.n_values.argmax()])  # quicker than `max` on a few
+
+    @property
+    def has_weights(self) -> bool:
+        return bool(np.count_nonzero(self.weights != 1))
+
+    @property
+    def n_searched(self) -> int:
+        """The number of classes in a search, which takes a numeric target as two."""
+        return 2 if len(self.targets) else self.n_classes
+
     def for_exact_sums(self) -> "Dataset":
         """Round the weights to the last digit of their total, unless the least would suffer."""
+        if len(self.targets) or not self.has_weights:
+            return self._replace(sums_exactly=not len(self.targets))
         total = float(self.weights.sum())
-        if len(self.targets) or self.weights.min() < _LEAST_SHARE * total:
+        if self.weights.min() < _LEAST_SHARE * total:
             return self
         large = 2.0 ** math.frexp(total)[1]
         return self._replace(weights=self.weights + large - large, sums_exactly=True)

@@ -1,12 +1,16 @@
 """Checks of parameters. An error names the parameter, the value received and what would work."""
 
-from numbers import Integral, Real
+import math
+from functools import lru_cache
+from numbers import Real
 from typing import Any, NoReturn
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from ..core.dataset import Longs
+
+_INTEGERS = int, np.integer
 
 
 def _refuse(name: str, value: object, wanted: list[str]) -> NoReturn:
@@ -33,7 +37,7 @@ def check_integer(
     name: str, value: Any, low: int, high: int = 2**31 - 1, also: tuple[str | None, ...] = ()
 ) -> None:
     """Refuse anything but an integer from `low` to `high`, or one of `also`."""
-    is_integer = isinstance(value, Integral) and not isinstance(value, bool)
+    is_integer = isinstance(value, _INTEGERS) and not isinstance(value, bool)
     if not (is_integer and low <= value <= high or _is_one_of(value, also)):
         _refuse(name, value, [f"an integer from {low:,} to {high:,}", *map(repr, also)])
 
@@ -47,9 +51,9 @@ def check_number(
     above_low: bool = False,
 ) -> None:
     """Refuse anything but a finite number from `low` to `high`, or one of `also`."""
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if isinstance(value, float | int | Real) and not isinstance(value, bool):
         number = float(value)
-        if np.isfinite(number) and low <= number <= high and not (above_low and number == low):
+        if math.isfinite(number) and low <= number <= high and not (above_low and number == low):
             return
     if not _is_one_of(value, also):
         wanted = f"a number above {low:g}" if above_low else f"a number of at least {low:g}"
@@ -59,7 +63,7 @@ def check_number(
 
 def check_n_jobs(value: Any) -> None:
     """Refuse anything that joblib does not take as a number of workers."""
-    if value is not None and (not isinstance(value, Integral) or value == 0):
+    if value is not None and (not isinstance(value, _INTEGERS) or value == 0):
         _refuse("n_jobs", value, ["a positive integer", "-1 for all cores", "None"])
 
 
@@ -74,4 +78,10 @@ def draw_seeds(random_state: Any, count: int) -> Longs:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         random_state = int(check_random_state(random_state).randint(2**31))
     check_seed(random_state)
-    return np.random.default_rng(random_state).integers(2**62, size=count)
+    return _seeds(int(random_state), count).copy()
+
+
+@lru_cache(16)
+def _seeds(seed: int, count: int) -> Longs:
+    """Making a generator takes a tenth of a small fit, and each fold asks again."""
+    return np.random.default_rng(seed).integers(2**62, size=count)

@@ -36,7 +36,7 @@ def min_fraction_for_new_rows(data: Dataset) -> float:
 
 def nominal_styles(params: TreeParameters, data: Dataset) -> list[TreeParameters]:
     """Return `params` and, if that can give other trees on `data`, the same with binary tests."""
-    most = data.n_values.max()
+    most = data.most_values
     if most >= 3 or (most and data.has_missing):
         return [params, params._replace(binary=True, missing_with_rest=True)]
     return [params]
@@ -80,7 +80,7 @@ def _scratch_bytes(data: Dataset, is_scored: bool, n_workers: int) -> int:
     if not is_scored:
         return data.X.nbytes + n_workers * for_rows
     sorted_cells = len(data.y) * (len(data.n_values) - int(np.count_nonzero(data.n_values)))
-    for_counting = 8 * int(data.n_values.max()) * data.n_classes
+    for_counting = 8 * data.most_values * data.n_classes
     for_sorting = (13 + 10) * sorted_cells  # ranks, and the lists of all workers
     return 4 * data.X.size + for_sorting + n_workers * (for_rows + for_counting)
 

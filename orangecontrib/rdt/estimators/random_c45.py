@@ -114,7 +114,6 @@ def _varied(standard: TreeParameters, data: Dataset) -> list[tuple[TreeParameter
         many_values=MANY_VALUES,
         tests_missing=True,
         observed_thresholds=False,
-        coarse_cuts=data.X.shape[1] <= MAX_SCORED,
         skip_close_values=False,
         min_class_share=0.0,
         min_fraction=DIVIDE_ONCE,
@@ -134,6 +133,8 @@ def _varied(standard: TreeParameters, data: Dataset) -> list[tuple[TreeParameter
         n_sampled = max(MIN_SAMPLED, math.isqrt(data.X.shape[1]) // 2, standard.n_candidates)
         varied = varied._replace(choice=BEST_GAIN, rank_by_ratio=False, random_ties=True)
         varied, rounds = varied._replace(max_features=n_sampled), [(0.0, 1)]
+    else:
+        varied = varied._replace(coarse_cuts=True)
     return [
         (
             style._replace(choice=CANDIDATE, **upper, min_side_share=share),

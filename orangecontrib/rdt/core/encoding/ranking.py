@@ -19,8 +19,8 @@ def rank_columns(data: Dataset, params: TreeParameters, run: Runner, progress: P
     """Bin or presort each column."""
     n_rows, n_features = data.X.shape
     info = np.zeros(n_features, COLUMN)
-    many = data.n_values > max(0.0, MANY_VALUES * data.weights.sum() - TOLERANCE)
-    info["averaged"] = ~many | many.all()
+    few = data.n_values <= max(0.0, MANY_VALUES * data.weights.sum() - TOLERANCE)
+    info["averaged"] = few if np.count_nonzero(few) else True
     # Binning pays while a column's table of codes by classes is much smaller than the data.
     max_codes = min(MAX_BINNED_VALUES, max(2, n_rows // (8 * data.n_classes)))
     codes = np.empty((n_features, n_rows), np.uint16)

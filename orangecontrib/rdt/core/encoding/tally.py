@@ -8,6 +8,7 @@ import numpy as np
 from ..dataset import Dataset, Ints, Longs
 from ..jit import Record, helper, kernel, unsigned
 from ..lowlevel.intrinsics import either
+from ..plan import Plan
 from ..progress import Progress
 from .columns import Columns, position_of
 from .entries import rank_of
@@ -16,12 +17,15 @@ COARSE_BINS = 64  #: each holds as many of a column's distinct values
 MIN_TALLIED = 128  #: the size from which a node may be large
 _MAX_BINS, _MAX_CELLS = 255, 2**16 - 1
 _BLOCK_CELLS = 1 << 17
+_FEW_CELLS = 5000  #: binned ones in all trees, which do not repay a tally
 
 
-def with_tally(data: Dataset, columns: Columns, is_coarse: bool, progress: Progress) -> Columns:
-    """Give as many columns as fit their cells in the tally."""
-    n_rows, n_classes = len(data.y), data.n_classes + (len(data.targets) > 0)
-    if (data.weights.sum() if is_coarse else n_rows) < MIN_TALLIED:
+def with_tally(data: Dataset, columns: Columns, plan: Plan, progress: Progress) -> Columns:
+    """Give as many columns as fit their cells in the tally, if the planned trees would gain."""
+    is_coarse = any(plan.variants["coarse_cuts"].tolist())
+    is_repaid = len(plan.seeds) * columns.codes.size > _FEW_CELLS and not plan.variant().max_features
+    n_rows, n_classes = len(data.y), data.n_searched
+    if (data.weights.sum() if is_coarse else n_rows * is_repaid) < MIN_TALLIED:
         return columns
     edges = np.empty((len(columns.info) * is_coarse, COARSE_BINS + 1), np.int64)
     n_columns, n_cells = _lay_out(columns._replace(edges=edges), data.n_values, n_classes)

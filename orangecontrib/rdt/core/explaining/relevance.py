@@ -34,7 +34,7 @@ def relevance(data: Dataset) -> Floats:
     if len(data.y) > _MAX_ROWS:
         data = data.take(np.random.default_rng(0).choice(len(data.y), _MAX_ROWS, replace=False))
     data = with_classes(data)  # bands of a numeric target also show a change in its spread
-    (n_rows, n_features), n_bins = data.X.shape, max(_MISSING_BIN, int(data.n_values.max())) + 1
+    (n_rows, n_features), n_bins = data.X.shape, max(_MISSING_BIN, data.most_values) + 1
     bins, excess = np.empty((n_features, n_rows), np.int32), np.zeros(n_features)
     scratch = np.empty((_MISSING_BIN, 2)), np.zeros((n_bins, 1 + data.n_classes))
     totals = np.bincount(data.y, data.weights).astype(float)

@@ -10,7 +10,7 @@ from ..dataset import Dataset, Floats, Ints
 from ..encoding.columns import Columns
 from ..encoding.ranking import rank_columns, transposed
 from ..encoding.tally import with_tally
-from ..jit import Record, helper, inlined, kernel
+from ..jit import Record, helper, inlined, kernel, unsigned
 from ..parameters import RANDOM, TOLERANCE
 from ..plan import Plan
 from ..progress import Progress, Runner
@@ -23,13 +23,13 @@ from ..trees.forest import Forest
 from ..trees.statistics import errors_of
 from ..trees.tree import LEAF, Tree, counts_of
 from . import workspace as w
-from .nodes import add_children, add_root, push_all_rows
+from .nodes import add_children, add_root, push_all_rows, sum_targets
 from .partition import NO_ROOM, partition
+from .statistics import is_numeric
 from .workspace import Store, Workspace, pop, store_tree
 
 #: Pruning keeps the rows of every node on a path. Room that is never touched costs nothing.
 _PRUNING_COPIES = 6
-_FEW_CELLS = 5000  #: binned ones in all trees, which do not repay a tally
 
 
 class Job(NamedTuple):
@@ -48,10 +48,7 @@ def make_job(data: Dataset, plan: Plan, run: Runner, progress: Progress) -> Job:
     data, first = data.for_exact_sums(), plan.variant()
     if first.choice == RANDOM:
         return Job(data, transposed(data.X, run, progress), None, keeps_shares)
-    columns = rank_columns(data, first, run, progress)
-    is_coarse = any(plan.variants["coarse_cuts"].tolist())
-    if is_coarse or (not first.max_features and len(plan.seeds) * columns.codes.size > _FEW_CELLS):
-        columns = with_tally(data, columns, is_coarse, progress)
+    columns = with_tally(data, rank_columns(data, first, run, progress), plan, progress)
     return Job(data, None, columns, keeps_shares)
 
 
@@ -68,7 +65,7 @@ def grow_trees(
     `foresee` is told how many bytes they will take, as soon as the first trees show it.
     """
     (data, by_feature, columns), first, n_trees = job[:3], plan.variant(), len(plan.seeds)
-    space = w.make_workspace(data, _PRUNING_COPIES if first.confidence else 1)
+    space = w.make_workspace(data, _PRUNING_COPIES if first.confidence else 1, columns is None)
     store, at = w.make_store(data, n_trees * len(plan.sizes), job.keeps_shares), space.cursor[0]
     search = None if columns is None else make_search(data, columns, first, n_trees, n_workers)
     features = Features(*np.zeros((3, data.X.shape[1]), np.int32))
@@ -106,26 +103,26 @@ def grow_planted(
 @helper
 def _plant(space: Workspace, order: Ints, y: Ints, plan: Plan) -> None:
     """Start the next tree with a root that holds every row."""
-    at, root, n_live = space.cursor[0], space.frames[0], 0
+    at, root, size = space.cursor[0], space.frames[0], len(order)
     push_all_rows(space, y, True)
     add_root(space)
     at.seed, root.variant = plan.seeds[at.tree], plan.variants_of[at.tree, 0]
     # A search of all features ends soonest if it starts with the first, which wins ties.
     params = plan.variants[root.variant]
     takes_all = params.choice != RANDOM and not params.max_features
-    for i in range(len(order)):
-        feature = len(order) - 1 - i if takes_all else i
-        if len(plan.allowed) and not plan.allowed[at.tree, feature]:
-            order[root.n_dead] = feature
-            root.n_dead += 1
-        else:
-            n_live += 1
-            order[len(order) - n_live] = feature
+    for i in range(size):
+        order[i] = i if takes_all else size - 1 - i
+    if len(plan.allowed):
+        root.n_dead = size
+        for i in range(size - 1, -1, -1):
+            if plan.allowed[at.tree, order[i]]:
+                root.n_dead -= 1
+                order[root.n_dead] = order[i]
 
 
 @inlined
 def _may_split(tree: Tree, frame: Record, params: Record) -> bool:
-    node = tree.nodes[frame.node]
+    node = tree.nodes[unsigned(frame.node)]
     may = (
         ((not frame.is_pure) | params.split_pure)
         & (frame.raw_weight >= max(params.min_split, 2 * params.min_leaf - TOLERANCE))
@@ -146,9 +143,9 @@ def _keep_splittable(space: Workspace, first: int, params: Record) -> None:
     at, frames = space.cursor[0], space.frames
     n_frames, at.n_frames = at.n_frames, first
     for index in range(first, n_frames):
-        may = _may_split(space.tree, frames[index], params)
+        may = _may_split(space.tree, frames[unsigned(index)], params)
         if index > first:
-            frames[at.n_frames] = frames[index]
+            frames[unsigned(at.n_frames)] = frames[unsigned(index)]
         at.n_frames += may
 
 
@@ -175,13 +172,13 @@ def _grow(
             work += len(data.y) + len(features.order)
             continue
 
-        frame, (upper, lower) = pop(space), plan.variants_of[at.tree]
-        node, size, n_dead = space.tree.nodes[frame.node], frame.end - frame.start, frame.n_dead
+        frame, (upper, lower) = pop(space), plan.variants_of[unsigned(at.tree)]
+        node, size, n_dead = space.tree.nodes[unsigned(frame.node)], frame.end - frame.start, frame.n_dead
         # A node has its test already if there was no room to split it. An upper node that finds
         # none tries again as a lower one.
         variant = upper if frame.depth < plan.n_upper_levels else lower
         while node.kind == LEAF and variant >= 0:
-            frame.variant, params = variant, plan.variants[variant]
+            frame.variant, params = variant, plan.variants[unsigned(variant)]
             if by_feature is not None:  # numba drops only a branch for something that is None
                 choose_at_random(space, frame, features, data, by_feature, plan.relevance, params)
                 work += (size + 8) * (2 + frame.n_dead - n_dead)
@@ -190,7 +187,7 @@ def _grow(
                 work += (size + 9) * (params.max_features or len(features.order) - n_dead)
             variant = lower if variant != lower else -1
 
-        params = plan.variants[frame.variant]
+        params = plan.variants[unsigned(frame.variant)]
         if node.kind != LEAF:
             frame.free, n_waiting = frame.start, at.n_frames  # the node at work is the topmost
             keeps_order = (search is not None) | data.has_missing
@@ -208,6 +205,8 @@ def _grow(
                     distribute_lists(search, space.rows, frame, features.order, n_branches)
 
         if at.n_frames == 0:
+            if is_numeric(space.rows.weights) and space.rows.sums_later:
+                sum_targets(space)
             if params.collapse:
                 collapse(space)
             if params.confidence:

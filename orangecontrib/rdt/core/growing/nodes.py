@@ -3,13 +3,14 @@
 from ..dataset import Ints
 from ..encoding.entries import CLASS_BITS, class_of
 from ..jit import Record, Records, helper, inlined, unsigned
-from ..trees.tree import WEIGHT, counts_of, make_leaf
+from ..trees.tree import WEIGHT, children_of, counts_of, make_leaf
 from .partition import divides
-from .statistics import add_to_node, is_numeric
+from .statistics import add_to_node, have_one_target, is_numeric
 from .workspace import Rows, Workspace, push
 
 # What a leaf takes of the histogram: all; all, leaving it filled; or what it leaves of the parent.
 _ALL, _KEEP, _REST = range(3)
+_N_SUMS = 3
 
 
 @helper
@@ -30,7 +31,7 @@ def count_classes(rows: Rows, frame: Record) -> float:
 
     Return the number of rows, with fractions counted as such.
     """
-    entries = rows.entries[frame.start : frame.end]
+    entries = rows.entries[unsigned(frame.start) : unsigned(frame.end)]
     if not frame.is_weighted:
         for i in range(len(entries)):
             rows.class_sizes[class_of(entries[i])] += 1
@@ -58,7 +59,7 @@ def take_count(rows: Rows, label: int, keeps: bool) -> float:
 def _fill_leaf(space: Workspace, frame: Record, possible: Records, take: int) -> Record:
     """Make the frame's node a leaf with the counts in the histogram, which are among `possible`."""
     at, rows, node = space.cursor[0], space.rows, space.tree.nodes[unsigned(frame.node)]
-    counts, numeric = space.tree.counts[at.n_counts :], is_numeric(rows.weights)
+    counts, numeric = space.tree.counts[unsigned(at.n_counts) :], is_numeric(rows.weights)
     n_counts, weight = 0, 0.0
     for i in range(len(possible)):
         label = unsigned(possible[i].label)
@@ -92,12 +93,13 @@ def add_root(space: Workspace) -> None:
     frame.n_rows = count_classes(space.rows, frame)
     root = _fill_leaf(space, frame, every_label, _ALL)
     root.branch, root.share = 0, 1.0
+    space.notes[0].start, space.notes[0].n_rows = 0, frame.end
 
 
 @inlined
 def push_branches(space: Workspace, parent: Record, n_branches: int, first_node: int) -> None:
     """Push a frame for each branch that `parent` was just partitioned into."""
-    branches, is_divided = space.rows.branches, divides(parent, space.tree.nodes[parent.node])
+    branches, is_divided = space.rows.branches, divides(parent, space.tree.nodes[unsigned(parent.node)])
     for b in range(n_branches):
         frame = push(space, parent, first_node + b, branches[b].start, branches[b].end)
         frame.depth += 1
@@ -107,19 +109,54 @@ def push_branches(space: Workspace, parent: Record, n_branches: int, first_node:
 
 
 @inlined
+def _leave_unsummed(space: Workspace, frame: Record, branch: int) -> None:
+    """Make a leaf of whole rows. A random test needs no sums, and they take a third of a fit."""
+    node, note = space.tree.nodes[unsigned(frame.node)], space.notes[unsigned(frame.node)]
+    at = space.cursor[0]
+    make_leaf(node)
+    note.start, note.n_rows, node.branch = frame.start, frame.end - frame.start, branch
+    node.first_count, node.n_counts = at.n_counts, _N_SUMS
+    at.n_counts += _N_SUMS
+    node.weight = frame.raw_weight = frame.n_rows = note.n_rows
+    frame.is_pure = have_one_target(space.rows.entries, frame, space.rows.weights)
+
+
+@helper
+def sum_targets(space: Workspace) -> None:
+    """Give each node of a finished tree its statistics: those of its rows, or of its children."""
+    rows, (nodes, counts, _) = space.rows, space.tree
+    for index in range(space.cursor[0].n_nodes - 1, -1, -1):
+        node, note = nodes[unsigned(index)], space.notes[unsigned(index)]
+        entries = rows.entries[note.start : note.start + note.n_rows * (node.n_children == 0)]
+        add_to_node(rows.sums, entries, rows.fractions[:0], rows.weights)
+        for i in range(*children_of(node)):
+            child = nodes[unsigned(i)]
+            child.share = child.weight / node.weight
+            for label in range(_N_SUMS):
+                rows.sums[label] += counts[unsigned(child.first_count + label)].amount
+        for label in range(_N_SUMS):
+            count = counts[unsigned(node.first_count + label)]
+            count.label, count.amount, rows.sums[label] = label, rows.sums[label], 0.0
+
+
+@inlined
 def add_children(space: Workspace, parent: Record, n_branches: int) -> None:
     """Give a node that was just partitioned a leaf for each branch, and push their frames."""
-    at, rows, node = space.cursor[0], space.rows, space.tree.nodes[parent.node]
+    at, rows, node = space.cursor[0], space.rows, space.tree.nodes[unsigned(parent.node)]
     node.first_child, node.n_children = at.n_nodes, n_branches
     possible, is_divided = counts_of(space.tree, node), divides(parent, node)
-    frames = space.frames[at.n_frames :]
+    frames = space.frames[unsigned(at.n_frames) :]
     push_branches(space, parent, n_branches, at.n_nodes)
     at.n_nodes += n_branches
+    if is_numeric(rows.weights) and rows.sums_later:
+        for b in range(n_branches):
+            _leave_unsummed(space, frames[b], rows.branches[b].number)
+        return
     # Where counts subtract exactly, the larger of two children need not be counted.
     is_halved = (n_branches == 2) & rows.sums_exactly & (not (parent.has_fractions | is_divided))
     smaller = int(is_halved & (frames[0].end - frames[0].start > parent.end - frames[0].end))
     for i in range(n_branches):
-        frame, branch = frames[i ^ smaller], rows.branches[i ^ smaller]
+        frame, branch = frames[unsigned(i ^ smaller)], rows.branches[unsigned(i ^ smaller)]
         take = _ALL if not is_halved else _REST if i else _KEEP
         frame.n_rows = frame.end - frame.start if take == _REST else count_classes(rows, frame)
         child = _fill_leaf(space, frame, possible, take)

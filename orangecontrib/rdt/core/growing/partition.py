@@ -25,7 +25,7 @@ _MANY_ROWS, _LOPSIDED = 48, 10
 @inlined
 def gather(rows: Rows, frame: Record, column: Floats) -> tuple[float, float]:
     """Copy the node's values and note if any is missing; return the lowest and the highest."""
-    entries, values = rows.entries[frame.start : frame.end], rows.values
+    entries, values = rows.entries[unsigned(frame.start) : unsigned(frame.end)], rows.values
     # Two pairs of bounds alternate, so that a row need not wait for the one before it.
     low, high, next_low, next_high, missing = np.inf, -np.inf, np.inf, -np.inf, False
     for i in range(len(entries)):
@@ -45,7 +45,7 @@ def divides(frame: Record, node: Record) -> bool:
 @inlined
 def partition(space: Workspace, frame: Record, min_fraction: float, keeps_order: bool) -> int:
     """Partition rows whose values are gathered; fill `rows.branches`, and return their number."""
-    rows, node, size = space.rows, space.tree.nodes[frame.node], frame.end - frame.start
+    rows, node, size = space.rows, space.tree.nodes[unsigned(frame.node)], frame.end - frame.start
     is_divided = divides(frame, node)
     # Most nodes take the short way, which more than halves the time of random trees.
     if not (is_divided | frame.has_fractions | (node.kind > EQUALS)):
@@ -113,7 +113,7 @@ def _swap_rows(entries: Longs, values: Floats, kind: int, threshold: float) -> i
 def _halve_by(
     kind: int, missing: int, threshold: float, rows: Rows, frame: Record, keeps_order: bool
 ) -> int:
-    entries, spare, values = rows.entries[frame.start : frame.end], rows.spare, rows.values
+    entries, spare, values = rows.entries[unsigned(frame.start) : unsigned(frame.end)], rows.spare, rows.values
     n_swapped = -1 if keeps_order else _swap_rows(entries, values, kind, threshold)
     if n_swapped >= 0:
         return n_swapped

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..dataset import Floats, Longs
 from ..encoding.entries import class_of, row_of
-from ..jit import Records, bits_of, float_of, inlined
+from ..jit import Record, Records, bits_of, float_of, inlined, unsigned
 from ..lowlevel.intrinsics import either
 from ..trees.tree import SQUARES, SUM, WEIGHT
 
@@ -83,6 +83,18 @@ def add_to_node(sums: Floats, entries: Longs, fractions: Floats, weights: Floats
     for i in range(len(entries)):
         amount = weights[row_of(entries[i])]
         sums[class_of(entries[i])] += amount * fractions[i] if len(fractions) else amount
+    return False
+
+
+@inlined
+def have_one_target(stack: Longs, frame: Record, weights: Floats) -> bool:
+    """Tell whether a frame's rows have equal numbers as targets. Two rows mostly show it."""
+    if weights.ndim == 2:
+        start, last = unsigned(frame.start), unsigned(frame.end - 1)
+        target = weights[row_of(stack[start]), 1]
+        while (last > start + 1) & (weights[row_of(stack[last]), 1] == target):
+            last = unsigned(last - 1)
+        return bool(weights[row_of(stack[last]), 1] == target)
     return False
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..dataset import Dataset, Floats, Ints, Longs
-from ..jit import Record, Records, helper, inlined, record_type
+from ..jit import Record, Records, helper, inlined, record_type, unsigned
 from ..trees.forest import Forest, empty_packed
 from ..trees.packed import Packed
 from ..trees.packing import PLACE, pack
@@ -51,8 +51,8 @@ CURSOR = record_type(
 #: A branch that rows take, and its slice of the stack.
 BRANCH = record_type(number="i8", start="i8", end="i8", share="f8")
 BIN = record_type(n_rows="i8", weight="f8", next="i8")
-#: What pruning keeps for each node.
-NOTE = record_type(errors="f8", n_rows="i8")
+#: What pruning and `sum_targets` need of each node.
+NOTE = record_type(errors="f8", start="u4", n_rows="i4")
 
 
 class Rows(NamedTuple):
@@ -71,6 +71,7 @@ class Rows(NamedTuple):
     class_weights: Floats
     has_weights: bool  #: whether a whole row may count for other than 1
     sums_exactly: bool
+    sums_later: bool  #: whether nodes are left without statistics until `sum_targets`
 
 
 class Workspace(NamedTuple):
@@ -92,15 +93,16 @@ class Store(NamedTuple):
     n_values: Ints
 
 
-def make_workspace(data: Dataset, n_copies: int) -> Workspace:
+def make_workspace(data: Dataset, n_copies: int, is_random: bool = False) -> Workspace:
     """Return an empty workspace with room for so many copies of all rows."""
-    n_rows, n_branches = len(data.y), max(2, int(data.n_values.max()))
+    n_rows, n_branches = len(data.y), max(2, data.most_values)
     n_copies += 2 * data.has_missing
     n_nodes = 2 * min(n_rows, 1 << 21)  # enlarging holds two copies; untouched room costs nothing
+    is_numeric, has_weights = len(data.targets) > 0, data.has_weights
     rows = Rows(
         np.empty(n_copies * n_rows, np.int64),
         np.empty(n_copies * n_rows),
-        np.column_stack([data.weights, data.targets]) if len(data.targets) else data.weights,
+        np.column_stack([data.weights, data.targets]) if is_numeric else data.weights,
         np.empty(n_rows, np.uint16),
         np.empty(n_rows),
         np.empty(n_rows + 1, np.int64),
@@ -109,8 +111,9 @@ def make_workspace(data: Dataset, n_copies: int) -> Workspace:
         np.zeros(data.n_labels, np.int64),
         np.zeros(data.n_labels),
         data.class_weights,
-        len(data.targets) > 0 or bool(np.count_nonzero(data.weights != 1)),
+        is_numeric or has_weights,
         data.sums_exactly,
+        is_random and is_numeric and not (has_weights or data.has_missing),
     )
     counts, values = np.empty(4 * n_nodes + data.n_labels, COUNT), np.empty(n_branches, np.uint16)
     tree, notes = Tree(np.empty(n_nodes, NODE), counts, values), np.empty(n_nodes, NOTE)
@@ -170,7 +173,7 @@ def pop(space: Workspace) -> Record:
     """Take the top frame off the stack. It stays valid until the next `pop`."""
     at = space.cursor[0]
     at.n_frames -= 1
-    space.frames[-1] = space.frames[at.n_frames]
+    space.frames[-1] = space.frames[unsigned(at.n_frames)]
     return space.frames[-1]
 
 
@@ -178,8 +181,8 @@ def pop(space: Workspace) -> Record:
 def push(space: Workspace, like: Record, node: int, start: int, end: int) -> Record:
     """Put a frame on the stack that has the other fields of `like`, and return it."""
     at = space.cursor[0]
-    space.frames[at.n_frames] = like
-    frame = space.frames[at.n_frames]
+    space.frames[unsigned(at.n_frames)] = like
+    frame = space.frames[unsigned(at.n_frames)]
     frame.node, frame.start, frame.end = node, start, end
     at.n_frames += 1
     return frame

@@ -7,7 +7,7 @@ import numpy as np
 from ..dataset import Dataset, Floats, Ints
 from ..growing.partition import gather
 from ..growing.workspace import Workspace
-from ..jit import Record, bits_of, float_of, inlined
+from ..jit import Record, bits_of, float_of, inlined, unsigned
 from ..lowlevel.hashing import uniform
 from ..lowlevel.intrinsics import either
 from ..trees.tree import EQUALS, MULTIWAY
@@ -44,7 +44,7 @@ def _first_from(values: Floats, low: float, high: float, share: float) -> float:
 def _drawn_by(cumulative: Floats, point: float) -> int:
     low, size = 0, len(cumulative)
     while size > 1:
-        low += either(cumulative[low + size // 2 - 1] <= point, size // 2, 0)
+        low += either(cumulative[unsigned(low + (size >> 1) - 1)] <= point, size // 2, 0)
         size -= size // 2
     return low
 
@@ -66,11 +66,11 @@ def choose_at_random(
     n_tries = _RELEVANT_TRIES * by_relevance
     while frame.n_dead < len(order):
         if n_tries:
-            index, feature, n_tries = -1, _drawn_by(relevance, uniform(cursor)), n_tries - 1
+            index, feature, n_tries = -1, unsigned(_drawn_by(relevance, uniform(cursor))), n_tries - 1
         else:
             index = frame.n_dead + int(uniform(cursor) * (len(order) - frame.n_dead))
-            feature = int(order[index])
-        place = features.place[feature]
+            feature = unsigned(order[unsigned(index)])
+        place = unsigned(features.place[feature])
         is_new = not ((place < frame.n_used) & (features.used[place] == feature))
         kind, low, high = kind_for(data.n_values[feature], params), np.inf, -np.inf
         if frame.n_used < params.max_path_features if is_new else params.reuse_numeric:
@@ -85,12 +85,12 @@ def choose_at_random(
             retire(order, frame, index)
         if varies:
             if is_new:
-                features.used[frame.n_used], features.place[feature] = feature, frame.n_used
+                features.used[unsigned(frame.n_used)], features.place[feature] = feature, frame.n_used
                 frame.n_used += 1
             share = uniform(cursor)
             if kind == EQUALS:
                 threshold = _first_from(space.rows.values[:size], low, high, share)
             else:
                 threshold = tidy(point_between(low, high, share), low, high, RANDOM_DIGITS)
-            set_test(space.tree.nodes[frame.node], frame, kind, feature, threshold, params)
+            set_test(space.tree.nodes[unsigned(frame.node)], frame, kind, feature, threshold, params)
             return

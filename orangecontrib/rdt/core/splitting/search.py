@@ -23,7 +23,7 @@ from ..trees.tree import COUNT, counts_of
 from .cuts import CUT
 from .scanning import scan_features
 from .scoring import INVALID, SCORE, Histograms
-from .tallying import make_tallies
+from .tallying import Tallies, make_tallies
 
 #: A test, as in `SCORE`, and the chance of taking it or an earlier one, up to a factor.
 CHOICE = record_type(feature="i4", low="i4", high="i4", chance="f4")
@@ -57,25 +57,16 @@ def make_search(
 ) -> Search:
     """Return scratch for growing `n_trees` trees in turn, beside so many searches in all."""
     n_rows, n_features = data.X.shape
-    n_codes = max(COARSE_BINS, MAX_BINNED_VALUES, int(data.n_values.max())) + 1
+    n_codes = max(COARSE_BINS, MAX_BINNED_VALUES, data.most_values) + 1
     is_numeric = len(data.targets) > 0
-    sizes = (
-        1 / data.class_weights if len(data.class_weights) else np.ones(data.n_classes + is_numeric)
-    )
+    sizes = 1 / data.class_weights if len(data.class_weights) else np.ones(data.n_searched)
     # Zero bits are zero in both types, and a node uses only one.
-    present, cells = np.empty(n_codes, np.int64), np.zeros((n_codes + 2, len(sizes)), np.int64)
-    unweighted, weighted = (
-        Histograms(
-            cells[0].view(kind),
-            cells[1].view(kind),
-            cells[2:].ravel().view(kind),
-            make_tallies(data, columns, kind),
-            present,
-            np.empty(n_codes),
-            np.empty(n_rows, cut),
-        )
-        for kind, cut in CUT.items()
-    )
+    cells, cuts = np.zeros((n_codes + 2, len(sizes)), np.int64), np.empty(n_rows, CUT[np.int64])
+    tallies, codes = make_tallies(data, columns), (np.empty(n_codes, np.int64), np.empty(n_codes))
+    unweighted = Histograms(cells[0], cells[1], cells[2:].ravel(), tallies, *codes, cuts)
+    floats, cuts = cells.view(float), cuts.view(CUT[np.float64])
+    tallies = Tallies(tallies.now.view(float), tallies.kept.view(float), tallies.slices)
+    weighted = Histograms(floats[0], floats[1], floats[2:].ravel(), tallies, *codes, cuts)
     width = max(1, params.n_candidates)
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if params.n_candidates else 0
     n_slots = 1 << max(1, wanted).bit_length() - 1

@@ -28,10 +28,10 @@ class Tallies(NamedTuple):
     slices: Records  #: of the stack of rows
 
 
-def make_tallies(data: Dataset, columns: Columns, kind: type) -> Tallies:
-    """Return room for the tallies of nodes that count in integers or in floats."""
+def make_tallies(data: Dataset, columns: Columns) -> Tallies:
+    """Return room for the tallies of nodes that count in integers."""
     n_kept = (len(data.y).bit_length() + 1) * (data.sums_exactly and not data.has_missing)
-    cells: Records = np.empty((1 + n_kept, columns.n_cells), kind)
+    cells = np.empty((1 + n_kept, columns.n_cells), np.int64)
     return Tallies(cells[0], cells[1:], np.zeros(n_kept, _SLICE))
 
 
