@@ -32,6 +32,7 @@ COLUMN = record_type(
     first_level="i8",
     longest_reach="i8",  # 0 if it has no close values, and so no row in `reaches`
     binned="?",
+    is_complete="?",  # whether it is presorted, and no value is missing
     is_coarse="?",  # whether a bin of the tally may hold several values
     averaged="?",  # whether its gain counts in C4.5's average
 )

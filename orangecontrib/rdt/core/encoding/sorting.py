@@ -101,7 +101,7 @@ def rank_packed(
             n_distinct += is_new
             n_close += is_new & (value <= previous + J48_GAP)
             previous = value
-        column.n_codes = n_distinct
+        column.n_codes, column.is_complete = n_distinct, rank != MISSING_RANK
         if (
             columns.reaches.size
             and 0 < n_close <= MAX_CLOSE_SHARE * (n_distinct - 1)

@@ -17,7 +17,7 @@ from ..growing.workspace import Workspace, make_workspace
 from ..jit import Records, kernel
 from ..parameters import BEST_GAIN, BEST_RATIO, PARAMETERS, TreeParameters
 from ..plan import make_plan
-from ..splitting.criteria import impurity, purity, split_purity, term, with_terms
+from ..splitting.criteria import add_terms, impurity, purity, replace_terms, split_purity, term
 from ..splitting.scoring import min_side_for
 from ..splitting.search import make_search
 from ..trees.tree import Tree, counts_of
@@ -103,7 +103,8 @@ class NodeScorer:
             labels = np.arange(len(amounts)) % 2
         right = np.bincount(labels, amounts, len(self._search.sizes)).astype(float)
         rule, gained = np.array([params], PARAMETERS), np.empty(len(labels))
-        min_side = _move_all(labels, amounts, 0 * right, right, rule, sizes[-1], gained)
+        kept = np.zeros((len(right), 2))
+        min_side = _move_all(labels, amounts, 0 * right, right, kept, rule, sizes[-1], gained)
         return Curve(
             values[cuts] / 2 + values[cuts + 1] / 2,
             gained[(cuts + 1) * n_parts - 1] * (self._unit / self.weights.sum()),
@@ -129,6 +130,7 @@ def _move_all(
     amounts: Floats,
     left: Floats,
     right: Floats,
+    kept: Floats,
     rule: Records,
     size: float,
     gained: Floats,
@@ -140,15 +142,14 @@ def _move_all(
     criterion, known, moved, term_sum = rule[0].criterion, 0.0, 0.0, 0.0
     for label in range(len(right)):
         known += right[label]
-        term_sum += term(right[label], left, criterion, amounts)
+        kept[label, 1] = term(right[label], left, criterion, amounts)
+        term_sum += kept[label, 1]
     before, sums = purity(term_sum, known, left, criterion, amounts), (0.0, term_sum)
     for i in range(len(labels)):
-        was_left, was_right = left[labels[i]], right[labels[i]]
-        on_left, on_right = was_left + amounts[i], max(was_right - amounts[i], 0.0)
-        left[labels[i]], right[labels[i]], moved = on_left, on_right, moved + amounts[i]
-        sums = with_terms(
-            sums, (was_left, on_left), (was_right, on_right), left, criterion, amounts
-        )
+        label, moved = labels[i], moved + amounts[i]
+        left[label], right[label] = left[label] + amounts[i], max(right[label] - amounts[i], 0.0)
+        own = add_terms((0.0, 0.0), left[label], right[label], left, criterion, amounts)
+        sums = replace_terms(sums, kept, label, own)
         after = split_purity(sums, moved, max(known - moved, 0.0), left, criterion, amounts)
         gained[i] = after - before
     return min_side_for(rule[0], size, len(right))

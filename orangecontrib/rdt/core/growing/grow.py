@@ -18,7 +18,7 @@ from ..pruning.error_based import Pruning, collapse, prune_by_errors
 from ..splitting.choosing import choose_scored
 from ..splitting.criteria import impurity
 from ..splitting.random_tests import Features, choose_at_random
-from ..splitting.search import Search, distribute_lists, make_search
+from ..splitting.search import Search, distribute_lists, keeps_lists, make_search
 from ..trees.forest import Forest
 from ..trees.statistics import errors_of
 from ..trees.tree import LEAF, Tree, counts_of
@@ -173,7 +173,11 @@ def _grow(
             continue
 
         frame, (upper, lower) = pop(space), plan.variants_of[unsigned(at.tree)]
-        node, size, n_dead = space.tree.nodes[unsigned(frame.node)], frame.end - frame.start, frame.n_dead
+        node, size, n_dead = (
+            space.tree.nodes[unsigned(frame.node)],
+            frame.end - frame.start,
+            frame.n_dead,
+        )
         # A node has its test already if there was no room to split it. An upper node that finds
         # none tries again as a lower one.
         variant = upper if frame.depth < plan.n_upper_levels else lower
@@ -196,8 +200,7 @@ def _grow(
                 w.push(space, frame, frame.node, frame.start, frame.end)
                 return w.OUT_OF_ROOM
             if search is not None:
-                n_places = space.rows.branches[n_branches - 1].end - frame.start
-                frame.is_sorted &= frame.listed_at + n_places <= search.lists.shape[1]
+                frame.is_sorted &= keeps_lists(search, space.rows, frame, n_branches, params)
             add_children(space, frame, n_branches)
             _keep_splittable(space, n_waiting, params)
             if search is not None:  # noqa: SIM102 (numba drops this branch only if it stands alone)

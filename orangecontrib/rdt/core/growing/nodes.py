@@ -99,7 +99,10 @@ def add_root(space: Workspace) -> None:
 @inlined
 def push_branches(space: Workspace, parent: Record, n_branches: int, first_node: int) -> None:
     """Push a frame for each branch that `parent` was just partitioned into."""
-    branches, is_divided = space.rows.branches, divides(parent, space.tree.nodes[unsigned(parent.node)])
+    branches, is_divided = (
+        space.rows.branches,
+        divides(parent, space.tree.nodes[unsigned(parent.node)]),
+    )
     for b in range(n_branches):
         frame = push(space, parent, first_node + b, branches[b].start, branches[b].end)
         frame.depth += 1

@@ -113,7 +113,11 @@ def _swap_rows(entries: Longs, values: Floats, kind: int, threshold: float) -> i
 def _halve_by(
     kind: int, missing: int, threshold: float, rows: Rows, frame: Record, keeps_order: bool
 ) -> int:
-    entries, spare, values = rows.entries[unsigned(frame.start) : unsigned(frame.end)], rows.spare, rows.values
+    entries, spare, values = (
+        rows.entries[unsigned(frame.start) : unsigned(frame.end)],
+        rows.spare,
+        rows.values,
+    )
     n_swapped = -1 if keeps_order else _swap_rows(entries, values, kind, threshold)
     if n_swapped >= 0:
         return n_swapped

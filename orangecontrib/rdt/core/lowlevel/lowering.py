@@ -16,6 +16,10 @@ from numba.core.compiler_machinery import register_pass
 from numba.np.arrayobj import fix_integer_index, load_item, store_item
 
 
+def _rank(kind: Any) -> int | None:
+    return kind.ndim if isinstance(kind, types.Array) else None
+
+
 class _Lower(lowering.Lower):
     def _find_singly_assigned_variable(self) -> None:
         """Find the variables that get one value, before any use, and so need no memory."""
@@ -43,16 +47,17 @@ class _Lower(lowering.Lower):
         found = self.loadvar(variable.name)
         return self.context.cast(self.builder, found, self.typeof(variable.name), kind)
 
+    def _model(self, kind: Any) -> Any:
+        return self.context.data_model_manager[kind]
+
     def _address(self, array: Any, index: Any, signature: Any) -> Any:
         """Return where an item of an array is; None for a slice, or for anything but an array."""
         kind, is_tuple = signature.args[0], isinstance(signature.args[1], types.BaseTuple)
         kinds = list(signature.args[1]) if is_tuple else [signature.args[1]]
-        if getattr(kind, "ndim", None) != len(kinds) or not isinstance(kind, types.Array):
-            return None
-        if not all(own in (types.intp, types.uintp) for own in kinds):
+        if _rank(kind) != len(kinds) or not all(own in (types.intp, types.uintp) for own in kinds):
             return None
         context, builder, given = self.context, self.builder, self._value(index, signature.args[1])
-        whole, place = self._value(array, kind), context.data_model_manager[kind].get_field_position
+        whole, place = self._value(array, kind), self._model(kind).get_field_position
         parts = {n: builder.extract_value(whole, place(n)) for n in ("data", "shape", "strides")}
         indices = cgutils.unpack_tuple(builder, given) if is_tuple else [given]
         sizes, checked = cgutils.unpack_tuple(builder, parts["shape"]), context.enable_boundscheck
@@ -60,7 +65,31 @@ class _Lower(lowering.Lower):
         view = SimpleNamespace(**parts)
         return cgutils.get_item_pointer(context, builder, kind, view, indices, False, checked)
 
+    def _slice(self, array: Any, index: Any, signature: Any) -> Any:
+        """Return `array[start:stop]` of one dimension, without numba's four jumps."""
+        builder, kind, zero = self.builder, signature.args[0], cgutils.intp_t(0)
+        whole, place = self._value(array, kind), self._model(kind).get_field_position
+        size, stride = (builder.extract_value(whole, [place(n), 0]) for n in ("shape", "strides"))
+
+        def within(bound: int, low: Any) -> Any:
+            given = builder.extract_value(self._value(index, types.slice2_type), bound)
+            found = fix_integer_index(self.context, builder, types.intp, given, size)
+            found = builder.select(builder.icmp_signed(">", found, size), size, found)
+            return builder.select(builder.icmp_signed("<", found, low), low, found)
+
+        start, data = within(0, zero), builder.extract_value(whole, place("data"))
+        length = builder.sub(within(1, start), start, flags=["nuw", "nsw"])
+        if kind.layout == "A":
+            data = cgutils.pointer_add(builder, data, builder.mul(start, stride))
+        else:
+            data = builder.gep(data, [start])
+        whole = builder.insert_value(whole, data, place("data"))
+        whole = builder.insert_value(whole, length, place("nitems"))
+        return builder.insert_value(whole, length, [place("shape"), 0])
+
     def lower_getitem(self, kind: Any, expression: Any, array: Any, index: Any, sig: Any) -> Any:
+        if sig.args[1] == types.slice2_type and _rank(sig.args[0]) == 1:
+            return self._slice(array, index, sig)
         if (address := self._address(array, index, sig)) is None:
             return super().lower_getitem(kind, expression, array, index, sig)
         item = load_item(self.context, self.builder, sig.args[0], address)

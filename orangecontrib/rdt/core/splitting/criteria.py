@@ -104,22 +104,13 @@ def add_terms(
 
 
 @inlined
-def with_terms(
-    sums: tuple[float, float],
-    left: tuple[float, float],
-    right: tuple[float, float],
-    terms: Floats,
-    criterion: int,
-    weights: Floats | None,
+def replace_terms(
+    sums: tuple[float, float], kept: Floats, label: int, own: tuple[float, float]
 ) -> tuple[float, float]:
-    """Return the two sides' sums of terms after a count on each goes from one value to another."""
-    if weights is not None:  # noqa: SIM102
-        if criterion == ENTROPY:
-            counts = left[0], left[1], right[0], right[1]
-            return sums[0] + sum_of_logs((-left[0], left[1], -right[0], right[1]), counts), sums[1]
-    on_left = term(left[1], terms, criterion, weights) - term(left[0], terms, criterion, weights)
-    on_right = term(right[1], terms, criterion, weights) - term(right[0], terms, criterion, weights)
-    return sums[0] + on_left, sums[1] + on_right
+    """Return the two sides' sums with new terms for one class; `kept` is classes x sides."""
+    sums = sums[0] + (own[0] - kept[label, 0]), sums[1] + (own[1] - kept[label, 1])
+    kept[label, 0], kept[label, 1] = own
+    return sums
 
 
 @inlined

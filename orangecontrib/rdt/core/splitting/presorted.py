@@ -7,7 +7,7 @@ from ..encoding.columns import Gaps, far_apart
 from ..encoding.entries import MISSING_RANK, class_of, rank_of
 from ..growing.statistics import add_row, amounts_of, weight_in, weight_of
 from ..jit import Record, inlined
-from .criteria import split_purity, with_terms
+from .criteria import add_terms, replace_terms, split_purity, term
 from .cuts import NO_CUT, score_cuts
 from .scoring import Known, Node, known_rows, label_of, size_of
 
@@ -34,31 +34,48 @@ def _cuttable(
 
 
 @inlined
-def _list_cuts(
-    entries: Longs, gaps: Gaps, values: Floats, node: Node, known: Known, weights: Floats | None
+def _list_two_class_cuts(
+    entries: Longs, start: int, gaps: Gaps, values: Floats, node: Node, weights: Floats | None
 ) -> int:
-    """List the cuts allowed between entries of known value; return their number."""
-    histograms = node.histograms
-    terms, criterion, first_label = node.terms, node.criterion, label_of(node, 0)
-    start, end = _cuttable(entries, known.min_side, node, weights)
-    first = left = known.weight - known.weight  # a 0 of the right type
-    n_cuts, sums = 0, (0.0, known.term_sum)
-    for i in range(end if node.is_two else 0):
-        entry, cut = entries[i], histograms.cuts[np.uint64(n_cuts)]
+    """List the cuts allowed after `entries[start]` and the later ones; return their number."""
+    cuts, label, n_cuts = node.histograms.cuts, label_of(node, 0), 0
+    first = left = 0 * weight_of(entries[0], weights)  # a 0 of the right type
+    for i in range(len(entries) - 1):
+        entry, cut = entries[i], cuts[np.uint64(n_cuts)]
         n_cuts += far_apart(entry, entries[i + 1], gaps, values) & (i >= start)
-        first += weight_in(first_label, entry, weights)
+        first += weight_in(label, entry, weights)
         left += weight_of(entry, weights)
         cut.first, cut.left, cut.place = first, left, i
-    for i in range(0 if node.is_two else len(node.counts)):
-        histograms.left[label_of(node, i)] = 0
-    for i in range(0 if node.is_two else end):
+    return n_cuts
+
+
+@inlined
+def _list_cuts(
+    entries: Longs,
+    start: int,
+    gaps: Gaps,
+    values: Floats,
+    node: Node,
+    known: Known,
+    weights: Floats | None,
+) -> int:
+    """Do the same for more classes, with the purity that each cut gains."""
+    histograms, terms, criterion = node.histograms, node.terms, node.criterion
+    n_cuts, sums, left = 0, (0.0, known.term_sum), known.weight - known.weight
+    for i in range(len(node.counts)):
+        label = label_of(node, i)
+        histograms.left[label], histograms.terms[label, 0] = 0, 0.0
+        histograms.terms[label, 1] = term(histograms.known[label], terms, criterion, weights)
+    for i in range(len(entries) - 1):
         entry, cut = entries[i], histograms.cuts[np.uint64(n_cuts)]
         is_cut = far_apart(entry, entries[i + 1], gaps, values) & (i >= start)
         label, weight = class_of(entry), weight_of(entry, weights)
-        was_left, left = histograms.left[label], left + weight
-        was_right, histograms.left[label] = histograms.known[label] - was_left, was_left + weight
-        changes = (was_left, was_left + weight), (was_right, was_right - weight)
-        sums = with_terms(sums, changes[0], changes[1], terms, criterion, weights)
+        histograms.left[label] += weight
+        left, on_left = left + weight, histograms.left[label]
+        own = add_terms(
+            (0.0, 0.0), on_left, histograms.known[label] - on_left, terms, criterion, weights
+        )
+        sums = replace_terms(sums, histograms.terms, label, own)
         if is_cut:
             after = split_purity(sums, left, known.weight - left, terms, criterion, weights)
             cut.gained, cut.left, cut.place = after - known.purity, left, i
@@ -89,7 +106,17 @@ def scan_sorted(
         known = known_rows(node, node.histograms.known, False, weights)
     if not size or rank_of(entries[0]) == rank_of(entries[size - 1]):
         return min(size, 1), known
-    n_cuts = _list_cuts(entries[:size], gaps, values, node, known, weights)
+    start, end = _cuttable(entries[:size], known.min_side, node, weights)
+    if start >= end:
+        return 2, known
+    tried = entries[: end + 1]
+    if not node.is_two:
+        n_cuts = _list_cuts(tried, start, gaps, values, node, known, weights)
+    elif gaps.longest:
+        n_cuts = _list_two_class_cuts(tried, start, gaps, values, node, weights)
+    else:  # a constant lets the compiler drop the gaps from the loop
+        no_gaps = Gaps(gaps.reaches, 0, False)
+        n_cuts = _list_two_class_cuts(tried, start, no_gaps, values, node, weights)
     best = score_cuts(n_cuts, True, wanted, node, known, score, weights)
     if best != NO_CUT:
         score.low, score.high = rank_of(entries[best]), rank_of(entries[best + 1])

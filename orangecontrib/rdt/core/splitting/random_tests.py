@@ -66,7 +66,11 @@ def choose_at_random(
     n_tries = _RELEVANT_TRIES * by_relevance
     while frame.n_dead < len(order):
         if n_tries:
-            index, feature, n_tries = -1, unsigned(_drawn_by(relevance, uniform(cursor))), n_tries - 1
+            index, feature, n_tries = (
+                -1,
+                unsigned(_drawn_by(relevance, uniform(cursor))),
+                n_tries - 1,
+            )
         else:
             index = frame.n_dead + int(uniform(cursor) * (len(order) - frame.n_dead))
             feature = unsigned(order[unsigned(index)])
@@ -85,12 +89,17 @@ def choose_at_random(
             retire(order, frame, index)
         if varies:
             if is_new:
-                features.used[unsigned(frame.n_used)], features.place[feature] = feature, frame.n_used
+                features.used[unsigned(frame.n_used)], features.place[feature] = (
+                    feature,
+                    frame.n_used,
+                )
                 frame.n_used += 1
             share = uniform(cursor)
             if kind == EQUALS:
                 threshold = _first_from(space.rows.values[:size], low, high, share)
             else:
                 threshold = tidy(point_between(low, high, share), low, high, RANDOM_DIGITS)
-            set_test(space.tree.nodes[unsigned(frame.node)], frame, kind, feature, threshold, params)
+            set_test(
+                space.tree.nodes[unsigned(frame.node)], frame, kind, feature, threshold, params
+            )
             return

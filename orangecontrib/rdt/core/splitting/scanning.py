@@ -7,8 +7,7 @@ import numpy as np
 
 from ..dataset import Floats, Ints, Longs
 from ..encoding.columns import Columns, gaps_of, pick_entries
-from ..encoding.entries import MISSING_RANK, rank_of
-from ..jit import Record, Records, helper, inlined
+from ..jit import Record, Records, helper, inlined, unsigned
 from ..lowlevel.hashing import uniform
 from ..parameters import BEST_GAIN
 from ..trees.tree import THRESHOLD
@@ -21,7 +20,8 @@ from .tests import kind_for
 
 #: A node whose values fill fewer coarse bins tries every threshold.
 MIN_COARSE_BINS = 4
-_FEW_ROWS = 7
+#: So few rows are soon parted as well as they can be. The fewest do not repay sorted lists.
+_FEW_ROWS, UNLISTED_ROWS = 7, 4
 
 #: The parts of a `Search` that scans use. Passing all of it would cost a tenth more.
 Scratch = tuple[Columns, Longs, Longs, Longs, Floats, Records]
@@ -32,6 +32,11 @@ def retire(features: Ints, frame: Record, index: int) -> None:
     """Mark `features[index]` as dead."""
     features[index], features[frame.n_dead] = features[frame.n_dead], features[index]
     frame.n_dead += 1
+
+
+@inlined
+def wants_only_best(params: Record) -> bool:
+    return bool((params.choice == BEST_GAIN) & (not (params.random_ties or params.max_features)))
 
 
 @helper
@@ -59,20 +64,27 @@ def scan_features(
 
     # Where only the highest gain counts, a test is not `wanted` below the best so far. A few rows
     # are soon parted as well as they can be, and then no feature after that `winner` is scanned.
-    only_best = takes_all & (params.choice == BEST_GAIN) & (not params.random_ties)
+    only_best = takes_all & wants_only_best(params)
     n_valid, wanted, ideal, winner = 0, -np.inf, np.inf, len(scores)
-    if only_best & is_sorted & node.is_two & (size <= _FEW_ROWS):
+    if only_best & node.is_two & (size <= (_FEW_ROWS if is_sorted else UNLISTED_ROWS)):
         ideal = ideal_gain(entries, node, whole, weights) - params.gain_tolerance / 2
+        frame.is_sorted = is_sorted
 
     for index in range(frame.n_dead, len(features)):
         if n_wanted:
             drawn = index + int(uniform(cursor) * (len(features) - index))
             features[index], features[drawn] = features[drawn], features[index]
-        feature = features[index]
+        feature = unsigned(features[unsigned(index)])
         column, score = columns.info[feature], scores[feature]
-        kind, slot = kind_for(n_declared[feature], params), column.slot
+        if (feature > winner) & column.is_complete:
+            continue
+        kind, slot = kind_for(n_declared[feature], params), unsigned(column.slot)
 
-        cells, n_codes, n_values = histograms.tallies.now[column.first_cell :], column.n_bins, 0
+        cells, n_codes, n_values = (
+            histograms.tallies.now[unsigned(column.first_cell) :],
+            column.n_bins,
+            0,
+        )
         if is_tallied & (n_codes > 0) & (is_coarse | (not column.is_coarse)):
             n_values = list_present(0, n_codes + 1, 0, cells, node)
             n_values *= (n_values >= MIN_COARSE_BINS) | (not column.is_coarse)
@@ -89,9 +101,7 @@ def scan_features(
                 edges = columns.edges[feature]
                 score.low, score.high = edges[score.low + 1] - 1, edges[score.high]
         else:
-            ordered = (lists[slot][frame.listed_at :] if is_listed else spare)[:size]
-            if feature > winner and rank_of(ordered[size - 1]) != MISSING_RANK:
-                continue
+            ordered = (lists[slot][unsigned(frame.listed_at) :] if is_listed else spare)[:size]
             if not is_sorted:
                 positions = columns.positions[slot]
                 pick_entries(entries, columns.ordered[slot], positions, marks, ordered)

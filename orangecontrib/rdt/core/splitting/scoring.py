@@ -30,6 +30,7 @@ class Histograms(NamedTuple):
     tallies: Tallies  #: the same of many columns
     present: Longs  #: the codes found in the node
     keys: Floats  #: to order them by
+    terms: Floats  #: classes x sides of a cut
     cuts: Records
 
 

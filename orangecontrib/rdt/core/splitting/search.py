@@ -16,12 +16,12 @@ from ..encoding.tally import COARSE_BINS
 from ..growing.partition import distribute
 from ..growing.statistics import as_two_classes
 from ..growing.workspace import Rows, Workspace
-from ..jit import Record, Records, bits_of, inlined, record_type
+from ..jit import Record, Records, bits_of, inlined, record_type, unsigned
 from ..lowlevel.hashing import scramble
 from ..parameters import TreeParameters
 from ..trees.tree import COUNT, counts_of
 from .cuts import CUT
-from .scanning import scan_features
+from .scanning import UNLISTED_ROWS, scan_features, wants_only_best
 from .scoring import INVALID, SCORE, Histograms
 from .tallying import Tallies, make_tallies
 
@@ -62,11 +62,12 @@ def make_search(
     sizes = 1 / data.class_weights if len(data.class_weights) else np.ones(data.n_searched)
     # Zero bits are zero in both types, and a node uses only one.
     cells, cuts = np.zeros((n_codes + 2, len(sizes)), np.int64), np.empty(n_rows, CUT[np.int64])
-    tallies, codes = make_tallies(data, columns), (np.empty(n_codes, np.int64), np.empty(n_codes))
-    unweighted = Histograms(cells[0], cells[1], cells[2:].ravel(), tallies, *codes, cuts)
+    tallies = make_tallies(data, columns)
+    rest = np.empty(n_codes, np.int64), np.empty(n_codes), np.empty((len(sizes), 2))
+    unweighted = Histograms(cells[0], cells[1], cells[2:].ravel(), tallies, *rest, cuts)
     floats, cuts = cells.view(float), cuts.view(CUT[np.float64])
     tallies = Tallies(tallies.now.view(float), tallies.kept.view(float), tallies.slices)
-    weighted = Histograms(floats[0], floats[1], floats[2:].ravel(), tallies, *codes, cuts)
+    weighted = Histograms(floats[0], floats[1], floats[2:].ravel(), tallies, *rest, cuts)
     width = max(1, params.n_candidates)
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if params.n_candidates else 0
     n_slots = 1 << max(1, wanted).bit_length() - 1
@@ -143,8 +144,21 @@ def distribute_lists(
     search: Search, rows: Rows, frame: Record, features: Ints, n_branches: int
 ) -> None:
     """Pass the node's part of each live presorted column on to its children."""
+    start, end = unsigned(frame.listed_at), unsigned(frame.end - frame.start)
     for index in range(frame.n_dead, len(features)):
-        column = search.columns.info[features[index]]
+        column = search.columns.info[unsigned(features[unsigned(index)])]
         if not column.binned:
-            listed = search.lists[column.slot][frame.listed_at :]
-            distribute(listed[: frame.end - frame.start], listed, rows, rows.branches[:n_branches])
+            listed = search.lists[unsigned(column.slot)][start:]
+            distribute(listed[:end], listed, rows, rows.branches[:n_branches])
+
+
+@inlined
+def keeps_lists(search: Search, rows: Rows, frame: Record, n_branches: int, params: Record) -> bool:
+    """Tell whether the children of a node that was just partitioned should get sorted lists."""
+    largest = 0
+    for b in range(n_branches):
+        largest = max(largest, rows.branches[b].end - rows.branches[b].start)
+    fits = (
+        frame.listed_at + rows.branches[n_branches - 1].end - frame.start <= search.lists.shape[1]
+    )
+    return bool(fits & ((largest > UNLISTED_ROWS) | (not wants_only_best(params))))
