@@ -36,6 +36,30 @@ def test_a_node_takes_at_most_24_bytes(estimator):
     assert traced(lambda: clone(estimator).fit(X, y))[0] <= 24 * n_nodes + fixed
 
 
+def assert_within_24_bytes(fitted, X):
+    fitted.predict(np.full_like(X[:1], np.nan))  # this finds the shares that are not kept
+    forest = fitted.forest_
+    assert forest.n_nodes > 300
+    assert sum(array.nbytes for array in forest.as_known) <= 24 * forest.n_nodes
+    assert len(pickle.dumps(forest)) <= 24 * forest.n_nodes + 24 * forest.n_trees + 1000
+
+
+@each(CLASSIFIERS[1:])
+@pytest.mark.parametrize("missing", [0, 0.05, 0.4])
+def test_shares_fit_in_the_24_bytes(estimator, missing):
+    X, y = noisy(2000, missing=missing, noise=1)
+    assert_within_24_bytes(clone(estimator).fit(X, y), X)
+
+
+def test_a_stream_fits_in_the_24_bytes_though_its_leaves_hold_both_classes():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(8, size=(6000, 3)).astype(float), rng.integers(2, size=6000)
+    trees = RandomDecisionTreeClassifier(4, categorical_features=[0, 1, 2])
+    for start in 0, 1:
+        trees.partial_fit(X[start::2], y[start::2], classes=[0, 1])
+    assert_within_24_bytes(trees, X)
+
+
 def test_a_sparse_table_is_predicted_in_parts():
     rng, shape = np.random.default_rng(0), (8000, 5000)
     cells = rng.integers(shape[0], size=9000), rng.integers(20, size=9000)

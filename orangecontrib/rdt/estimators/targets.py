@@ -45,7 +45,7 @@ class Classifier(ClassifierMixin):
 
     def _finish(self, means: Floats) -> Floats:
         calibration = self.calibration_
-        return recalibrated(calibration.tilted(means), calibration.exponent, self.class_weight_)
+        return recalibrated(means, calibration.exponent, calibration.tilted(self.class_weight_))
 
     def node_answer(self, counts: Records) -> Answer:
         """Return what a node with these counts says."""

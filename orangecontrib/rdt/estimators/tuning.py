@@ -54,14 +54,15 @@ class Calibration(NamedTuple):
     centre: Any = 0.0  #: the mean target; for classes, what their probabilities are relative to
     residuals: Floats = np.empty(0)  #: increasing sizes of the errors on held-out rows
 
-    def tilted(self, means: Floats) -> Floats:
-        """Return m such that m ** exponent is centre * (means / centre) ** exponent.
+    def tilted(self, class_weights: Floats) -> Floats:
+        """Return class weights that turn m ** exponent into centre * (m / centre) ** exponent.
 
         A plain power would sharpen towards the common classes, and flatten towards equal shares.
         """
-        if self.exponent == 1 or not np.ndim(self.centre):
-            return means
-        return np.asarray(means * self.centre ** (1 / self.exponent - 1))
+        if self.exponent == 1 or not isinstance(self.centre, np.ndarray):
+            return class_weights
+        tilt = self.centre ** (1 - self.exponent)
+        return np.asarray(tilt * class_weights if len(class_weights) else tilt)
 
     def for_first(self, n_first: int, n_trees: int) -> "Calibration":
         """Return the calibration for the mean of only the first trees; one tree gets none.

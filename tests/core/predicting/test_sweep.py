@@ -7,11 +7,14 @@ from orangecontrib.rdt.core.predicting import sweep
 from orangecontrib.rdt.estimators import C45Classifier, CARTClassifier, CARTRegressor
 
 
-@pytest.mark.parametrize("method", [C45Classifier, CARTClassifier, CARTRegressor])
-def test_a_sweep_changes_no_answer(method, monkeypatch):
+@pytest.mark.parametrize(
+    ("method", "n_targets"),
+    [(C45Classifier, 3), (CARTClassifier, 3), (CARTClassifier, 2), (CARTRegressor, 3)],
+)
+def test_a_sweep_changes_no_answer(method, n_targets, monkeypatch):
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.integers(5, size=600), rng.normal(size=600)])
-    y = (X[:, 0] + (X[:, 1] > 0)) % 3
+    y = (X[:, 0] + (X[:, 1] > 0)) % n_targets
     X[rng.random(X.shape) < 0.05] = np.nan
     model = method(categorical_features=[0]).fit(X[:80], y[:80])
     answers = []

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from orangecontrib.rdt.core.predicting import sweep
+from orangecontrib.rdt.estimators import RandomDecisionTreeClassifier, RandomDecisionTreeRegressor
 from orangecontrib.rdt.learners import (
     C45Learner,
     CARTLearner,
@@ -87,3 +88,16 @@ def test_more_parts_than_fit_at_once():
     assert_same_row_by_row(table, lacking)
     prior = np.bincount(table.Y.astype(int)) / len(table)
     np.testing.assert_allclose(CARTLearner()(table).predict(lacking)[-1], prior)
+
+
+def test_a_single_class():
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    trees = RandomDecisionTreeClassifier(3).fit(X, np.zeros(len(X)))
+    np.testing.assert_array_equal(trees.predict_proba(X), np.ones((len(X), 1)))
+
+
+def test_leaves_whose_targets_add_up_to_nothing():
+    X = np.repeat(np.arange(4.0), 50)[:, None]
+    trees = RandomDecisionTreeRegressor(3).partial_fit(X, np.resize([-1.0, 1.0], len(X)))
+    trees.partial_fit(X, np.resize([-3.0, 3.0], len(X)))
+    np.testing.assert_array_equal(trees.predict(X), 0)

@@ -25,8 +25,8 @@ def _pessimistic_errors(
         for index in range(len(tree.nodes)):
             leaf = tree.nodes[index]
             if p.is_leaf(leaf):
-                weight, heaviest = p.weight_of(tree, leaf, n_classes), p.first_count(leaf)[1]
-                for i in range(p.count_more(leaf)):
-                    heaviest = max(heaviest, tree.counts[leaf.link + i].amount)
+                weight, heaviest = p.weight_of(tree, leaf, n_classes), 0.0
+                for i in range(p.n_counts_of(tree, leaf)):
+                    heaviest = max(heaviest, p.count_at(tree, leaf, i)[1])
                 wrong, total = wrong + min(weight, weight - heaviest + row_weight), total + weight
         errors[member] = wrong / total

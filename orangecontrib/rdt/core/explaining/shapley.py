@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..dataset import Floats, Ints, Longs
-from ..jit import Record, Records, helper, inlined, kernel, record_type
+from ..jit import Records, helper, inlined, kernel, record_type
 from ..lowlevel.intrinsics import either
 from ..predicting.traversal import next_node
 from ..predicting.voting import TIE, Voting
@@ -128,14 +128,6 @@ def _gauss_legendre(n_points: int) -> tuple[Floats, Floats]:
 
 
 @inlined
-def _count_at(tree: Packed, leaf: Record, index: int) -> tuple[int, float]:
-    if index == 0:
-        return p.first_count(leaf)
-    count = tree.counts[leaf.link + index - 1]
-    return np.int64(count.label), count.amount  # type: ignore[return-value]
-
-
-@inlined
 def _add(walk: _Walk, depth: int, label: int, scale: float, lanes: Floats) -> None:
     """Add to a level's sums."""
     level, sums = walk.levels[depth], walk.sums[depth, label]
@@ -158,10 +150,10 @@ def _read_leaf(
     weight += p.weight_of(tree, leaf, n_classes)
     for label in range(n_classes):
         weight += voting.pseudo_counts[label]
-    for i in range((1 + p.count_more(leaf)) * voting.majority):
-        heaviest = max(heaviest, _count_at(tree, leaf, i)[1])
-    for i in range(1 + p.count_more(leaf)):
-        label, amount = _count_at(tree, leaf, i)
+    for i in range(p.n_counts_of(tree, leaf) * voting.majority):
+        heaviest = max(heaviest, p.count_at(tree, leaf, i)[1])
+    for i in range(p.n_counts_of(tree, leaf)):
+        label, amount = p.count_at(tree, leaf, i)
         value, counts = amount / weight, label == SUM if is_numeric else amount != 0
         if voting.majority:
             value, counts = 1.0, amount >= heaviest - TIE * weight
@@ -178,9 +170,13 @@ def _read_leaf(
 def _read_test(tree: Packed, X: Floats, walk: _Walk, depth: int) -> None:
     level = walk.levels[depth]
     node = tree.nodes[level.node]
-    end = node.link + p.count_children(tree, node)
-    level.next_child, level.end, level.heaviest = node.link, end + p.has_default(node), node.link
-    for child in range(node.link + 1, end):
+    end = p.link_of(node) + p.count_children(tree, node)
+    level.next_child, level.end, level.heaviest = (
+        p.link_of(node),
+        end + p.has_default(node),
+        p.link_of(node),
+    )
+    for child in range(p.link_of(node) + 1, end):
         if tree.shares[child] > tree.shares[level.heaviest]:
             level.heaviest = child
     for row in range(len(X)):

@@ -224,9 +224,9 @@ def store_tree(space: Workspace, store: Store, sizes: Floats) -> bool:
         first, end = store.starts[at.n_stored - 1], store.starts[at.n_stored]
         nodes, shares = full.nodes[first[0] :], full.shares[first[0] :]
         room = Packed(nodes, full.counts[first[1] :], full.values[first[2] :], shares)
-        used = pack(space.tree, space.places, store.n_values, sizes[i], room)
+        used = pack(space.tree, space.places, store.n_values, len(space.rows.sums), sizes[i], room)
         end[0], end[1], end[2] = first[0] + used[0], first[1] + used[1], first[2] + used[2]
-        if used[0] > len(nodes) or used[1] >= len(room.counts) or used[2] > len(room.values):
+        if used[0] > len(nodes) or used[1] > len(room.counts) or used[2] > len(room.values):
             return False
     at.tree, at.n_nodes = at.tree + 1, 0
     return True

@@ -53,6 +53,25 @@ def store(typing_context: Any, table: Any, index: Any, vector: Any) -> Any:
     return types.none(table, types.int64, _VECTOR), generate
 
 
+def _add_pair(cells: Any, index: int, pair: Any) -> None:
+    cells[index : index + 2] += pair
+
+
+@intrinsic(_add_pair)
+def add_pair(typing_context: Any, cells: Any, index: Any, pair: Any) -> Any:
+    """Add a tuple of two floats to the cells from `index` on, in one instruction."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        both = ir.VectorType(ir.DoubleType(), 2)(None)
+        for i in range(2):
+            both = builder.insert_element(both, builder.extract_value(operands[2], i), _LANE(i))
+        start = context.make_array(cells)(context, builder, operands[0]).data
+        address = builder.bitcast(builder.gep(start, [operands[1]]), both.type.as_pointer())
+        builder.store(builder.fadd(builder.load(address, align=8), both), address, align=8)
+
+    return types.none(cells, types.int64, pair), generate
+
+
 def _define(operation: Any, instruction: str) -> None:
     def result(left: Any, right: Any = None) -> Any:
         return _VECTOR if left == _VECTOR else None

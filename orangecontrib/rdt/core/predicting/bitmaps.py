@@ -45,18 +45,27 @@ def _key_of_code(value: float, n_codes: int) -> int:
     return int(key if key == value else _OTHER_KEY if value == value else _MISSING_KEY)
 
 
+@inlined
+def _exchange(low: Any, high: Any, gap: int) -> tuple[Any, Any]:
+    swapped = (low >> gap ^ high) & 0xFFFF // ((1 << gap) + 1)
+    return low ^ swapped << gap, high ^ swapped
+
+
 @helper
 def transpose(bits: Shorts) -> None:
     """Turn a block's 16-bit numbers into a bitmap for each bit, or back."""
     stay_apart()
-    for level in range(4):
-        gap = 1 << level
-        for pair in range(8):
-            i = pair + (pair & -gap)
-            low, high = load(bits, i), load(bits, i + gap)
-            swapped = (low >> gap ^ high) & 0xFFFF // ((1 << gap) + 1)
-            store(bits, i, low ^ swapped << gap)
-            store(bits, i + gap, high ^ swapped)
+    for level in range(2):  # two exchanges at a time, which halves the loads and stores
+        gap = 1 << 2 * level
+        for group in range(4):
+            i = 4 * group // gap
+            a, b = _exchange(load(bits, i), load(bits, i + gap), gap)
+            c, d = _exchange(load(bits, i + 2 * gap), load(bits, i + 3 * gap), gap)
+            (a, c), (b, d) = _exchange(a, c, 2 * gap), _exchange(b, d, 2 * gap)
+            store(bits, i, a)
+            store(bits, i + gap, b)
+            store(bits, i + 2 * gap, c)
+            store(bits, i + 3 * gap, d)
 
 
 @inlined

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..dataset import Floats, read_only
-from ..jit import kernel
+from ..jit import helper, kernel
+from ..lowlevel.intrinsics import stay_apart
 
 
 def recalibrated(probabilities: Floats, exponent: float, class_weights: Floats) -> Floats:
@@ -15,19 +16,26 @@ def recalibrated(probabilities: Floats, exponent: float, class_weights: Floats) 
     return out
 
 
+@helper
+def _power(base: float, exponent: float) -> float:
+    stay_apart()  # or the compiler would work it out where it is not needed, to save a jump
+    return float(base**exponent)
+
+
 @kernel
 def _recalibrate(
     probabilities: Floats, exponent: float, class_weights: Floats, out: Floats
 ) -> None:
     for row in range(len(out)):
-        shares, scores, lowest, total = probabilities[row], out[row], 1.0, 0.0
+        shares, scores, lowest, highest, total = probabilities[row], out[row], 1.0, 0.0, 0.0
         for label in range(len(shares)):
-            lowest = min(lowest, shares[label])
-        least = lowest**exponent  # of many classes, most have no vote, and powers are slow
+            lowest, highest = min(lowest, shares[label]), max(highest, shares[label])
+        # Powers are slow. The best class needs none, and of many classes most have no vote.
+        least = _power(lowest / highest, exponent)
         for label in range(len(shares)):
-            scores[label] = least
-            if shares[label] != lowest:
-                scores[label] = shares[label] ** exponent
+            scores[label] = 1.0 if shares[label] == highest else least
+            if (lowest < shares[label]) & (shares[label] < highest):
+                scores[label] = _power(shares[label] / highest, exponent)
         for label in range(len(shares)):
             scores[label] *= class_weights[label] if len(class_weights) else 1.0
             total += scores[label]

@@ -12,8 +12,8 @@ from ..trees.forest import Forest
 from ..trees.packed import Packed
 from ..trees.statistics import entries_of, with_counts
 from ..trees.tree import SQUARES, SUM, WEIGHT, Tree
-from .bitmaps import BLOCK
-from .sweep import Sweep, make_sweep, plan_passes, prepare, sweep_block
+from .bitmaps import BLOCK, fill_index
+from .sweep import Sweep, list_start, make_sweep, plan_passes, sweep_block
 from .traversal import Traversal, make_traversal, traverse
 
 #: Fractions are rounded to multiples of 1 / this, whose sums are exact in any order.
@@ -32,13 +32,14 @@ class Arrivals(NamedTuple):
 def _arrivals(member: Forest, X: Floats, min_fraction: float) -> Iterator[tuple[slice, Arrivals]]:
     """Yield blocks of rows, and where in the packed tree those end up."""
     traversal, size = make_traversal(member.n_nodes), min(len(X), _ROWS_PER_CALL)
+    tree = member.with_shares, member.n_values, member.has_only_numbers
     for start in range(0, max(1, len(X)), _ROWS_PER_CALL):
         block, room = X[start : start + _ROWS_PER_CALL], -1
         scratch = make_sweep(len(block), X.shape[1], 1), traversal
         while size > room:
             room = size + size // 4
             out = Arrivals(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-            size = _list(member.with_shares, member.n_values, block, min_fraction, *scratch, out)
+            size = _list(*tree, block, min_fraction, *scratch, out)
         yield slice(start, start + len(block)), Arrivals._make(part[:size] for part in out)
 
 
@@ -92,6 +93,7 @@ def added(first: Tree, second: Tree, like: Forest) -> Tree:
 def _list(
     tree: Packed,
     n_values: Ints,
+    numeric: bool,
     X: Floats,
     min_fraction: float,
     sweep: Sweep,
@@ -99,16 +101,19 @@ def _list(
     out: Arrivals,
 ) -> int:
     """Write as many arrivals as fit; return how many there are."""
-    numeric = prepare(n_values, X, sweep)
+    swept = sweep.scratch[0]
+    fill_index(X, n_values, sweep.centres, swept.values, swept.slot_of, sweep.bitmaps)
     n_passes, n = plan_passes(tree, sweep), 0
     for start in range(0, len(X), BLOCK):
-        block = X[start : start + BLOCK]
-        rows = sweep.scratch[0].starts[: sweep_block(sweep, n_passes, start, len(block))]
+        rows = swept.starts[: min(BLOCK, len(X) - start)]
+        sweep_block(sweep, n_passes, start, len(rows))
+        for row in range(len(rows)):
+            list_start(swept, row, start, row)
         while len(rows):
-            n_rows, n_parts = traverse(tree, block, numeric, rows, min_fraction, scratch)
+            n_rows, n_parts = traverse(tree, X, numeric, rows, min_fraction, scratch)
             for i in range(min(n_parts, len(out.rows) - n)):
                 part = scratch.parts[i]
-                out.rows[n + i], out.nodes[n + i] = start + part.row, part.node
+                out.rows[n + i], out.nodes[n + i] = part.row, part.node
                 out.fractions[n + i] = part.fraction
             rows, n = rows[n_rows:], n + n_parts
     return n

@@ -19,12 +19,12 @@ from ..trees.tree import EQUALS, EVERY_BRANCH, SUBSET, THRESHOLD
 from .bitmaps import BLOCK
 
 #: A row's parts form a chain, whose order does not depend on the other rows. It ends with `next` 0.
-PART = record_type(fraction="f8", node="u4", row="u2", next="u4")
+PART = record_type(fraction="f8", node="u4", row="u4", next="u4")
 #: What a step needs of a part: its node, its row's first cell, and its index.
-_MOVING = record_type(node="u4", cell="u4", part="u4")
+_MOVING = record_type(node="u4", part="u4", cell="i8")
 #: A number of parts that says that a row must be divided, but the tree lacks its shares.
 NO_SHARES = -1
-_WORD = 63  #: the bits of an integer, without its sign
+WORD = 63  #: the bits of an integer, without its sign
 
 
 class Traversal(NamedTuple):
@@ -40,7 +40,7 @@ def make_traversal(n_nodes: int) -> Traversal:
     """Return scratch for trees of up to `n_nodes` nodes."""
     size = max(n_nodes, 8 * BLOCK)
     lists = np.empty(size, PART), np.empty(size, _MOVING), np.empty(size, np.int32)
-    return Traversal(*lists, np.array([BLOCK], np.int32))
+    return Traversal(*lists, np.array([2 * BLOCK], np.int32))
 
 
 @inlined
@@ -63,13 +63,15 @@ def next_node(tree: Packed, node: Record, value: float) -> int:
     kind = p.kind_of(node)
     if value != value:
         missing = p.missing_branch_of(node)
-        return -1 if missing == EVERY_BRANCH else int(node.link + missing)
+        return -1 if missing == EVERY_BRANCH else int(p.link_of(node) + missing)
     if p.is_comparison(node):
-        return int(node.link + branch_of(kind & EQUALS, p.threshold_of(node), 0, value, False))
+        return int(
+            p.link_of(node) + branch_of(kind & EQUALS, p.threshold_of(node), 0, value, False)
+        )
     in_set, n_before = _place_in_set(tree, node, value)
     if kind == SUBSET:
-        return int(node.link + branch_of(SUBSET, 0.0, 0, value, in_set))
-    return int(node.link + n_before) if in_set | p.has_default(node) else -1
+        return int(p.link_of(node) + branch_of(SUBSET, 0.0, 0, value, in_set))
+    return int(p.link_of(node) + n_before) if in_set | p.has_default(node) else -1
 
 
 @inlined
@@ -79,13 +81,14 @@ def _step(tree: Packed, X: Floats, numeric: bool, moving: Records, stuck: Ints) 
     for i in range(np.uint64(len(moving))):
         one = moving[i]
         node = tree.nodes[one.node]
-        value = X.flat[np.uint64(unsigned(one.cell + p.feature_of(node)))]
+        value = X.flat[np.uint64(one.cell + p.feature_of(node))]
         if numeric and value == value:
-            child = node.link + branch_of(THRESHOLD, p.threshold_of(node), 0, value, False)
+            child = p.link_of(node) + branch_of(THRESHOLD, p.threshold_of(node), 0, value, False)
         else:
             child = next_node(tree, node, value)
             if child < 0:
-                stuck[unsigned(n_stuck)], n_stuck, child = i, n_stuck + 1, np.int64(one.node)
+                stuck[unsigned(n_stuck)], n_stuck = i, n_stuck + 1
+                continue
         one.node = child
         prefetch(tree.nodes, child)
     return n_stuck
@@ -94,15 +97,14 @@ def _step(tree: Packed, X: Floats, numeric: bool, moving: Records, stuck: Ints) 
 @inlined
 def _drop_arrived(tree: Packed, moving: Records, n: int, parts: Records) -> int:
     """Replace those of `n` parts that are in leaves by the last ones; return how many are left."""
-    for end in range(n, 0, -_WORD):
+    for end in range(n, 0, -WORD):
         in_leaves = 0  # a bit for each part before `end`; a jump would often be mispredicted
-        for i in range(np.uint64(max(0, end - _WORD)), np.uint64(end)):
+        for i in range(np.uint64(max(0, end - WORD)), np.uint64(end)):
             in_leaves = 2 * in_leaves + p.is_leaf(tree.nodes[moving[i].node])
         while in_leaves:
-            one, n = moving[np.uint64(end - 1 - trailing_zeros(in_leaves))], n - 1
-            parts[one.part].node, last = one.node, moving[np.uint64(n)]
-            prefetch(tree.counts, tree.nodes[one.node].link)
-            one.node, one.cell, one.part = last.node, last.cell, last.part
+            at, n = np.uint64(end - 1 - trailing_zeros(in_leaves)), n - 1
+            parts[moving[at].part].node = moving[at].node
+            moving[at] = moving[np.uint64(n)]
             in_leaves &= in_leaves - 1
     return n
 
@@ -112,7 +114,7 @@ def _divide(
     tree: Packed, one: Record, size: int, least: float, parts: Records, n: int, more: Records
 ) -> int:
     """Send a part down one of `size` branches, and `more` down the others; count those."""
-    part, first = parts[one.part], tree.nodes[one.node].link
+    part, first = parts[one.part], p.link_of(tree.nodes[one.node])
     one.node = first
     if part.fraction < least:
         for child in range(first + 1, first + size):
@@ -169,7 +171,7 @@ def traverse(
         group = starts[: scratch.group_size[0]]
         n = _follow(tree, X, numeric, group, min_fraction, scratch)
         if n > 0:
-            scratch.group_size[0] = min(BLOCK, len(group) * len(scratch.parts) // (2 * n) + 1)
+            scratch.group_size[0] = min(2 * BLOCK, len(group) * len(scratch.parts) // (2 * n) + 1)
         if n:
             return len(group), n
         scratch.group_size[0] = len(group) // 4 + 1

@@ -6,13 +6,14 @@ import numpy as np
 
 from ..dataset import Floats, Ints, Longs, read_only
 from ..jit import Record, Records, helper, inlined, kernel, unsigned
-from ..lowlevel.intrinsics import either, stay_apart
+from ..lowlevel.intrinsics import either, stay_apart, trailing_zeros
+from ..lowlevel.vectors import add_pair
 from ..trees import packed as p
 from ..trees.forest import Forest
 from ..trees.packed import Packed, tree_at
-from .bitmaps import BLOCK
-from .sweep import Sweep, make_sweep, plan_passes, prepare, sweep_block
-from .traversal import NO_SHARES, Traversal, make_traversal, traverse
+from .bitmaps import BLOCK, fill_index
+from .sweep import Sweep, list_start, make_sweep, plan_passes, sweep_block
+from .traversal import NO_SHARES, WORD, Traversal, make_traversal, traverse
 
 #: Probabilities closer than this are tied, and the first class wins.
 TIE = 1e-9
@@ -33,16 +34,17 @@ class Voting(NamedTuple):
 
 
 def predict(forest: Forest, X: Floats, voting: Voting) -> Floats:
-    """Return the weighted mean of the trees' probabilities, or of their votes."""
+    """Return the weighted mean of the trees' probabilities or votes. Numbers are in `SUM`."""
     if X.shape[1] != len(forest.n_values):  # kernels check no bounds
         raise ValueError(f"Expected rows of {len(forest.n_values)} features, not {X.shape[1]}.")
-    own = np.zeros((min(len(X), BLOCK) * voting.majority, forest.n_labels))
+    width = max(forest.n_labels, 2)  # slots add to two labels at once
+    out, own = np.zeros((len(X), width)), np.zeros((len(X) * voting.majority, width))
     scratch = make_sweep(len(X), X.shape[1], forest.n_trees), make_traversal(forest.most_nodes), own
-    out, rest = np.zeros((len(X), forest.n_labels)), (forest.starts, forest.n_values, X, voting)
-    if not _predict(forest.as_known, *rest, *scratch, out):
+    rest = forest.starts, forest.n_values, forest.has_only_numbers, X, voting, *scratch, out
+    if not _predict(forest.as_known, *rest):
         out[:] = own[:] = 0
-        _predict(forest.with_shares, *rest, *scratch, out)
-    return out
+        _predict(forest.with_shares, *rest)
+    return out if width == forest.n_labels else out[:, :1].copy()
 
 
 def winners(probabilities: Floats) -> Longs:
@@ -68,6 +70,12 @@ def _find_winners(probabilities: Floats, found: Longs) -> None:
         found[row] = _winner(probabilities[row], TIE)
 
 
+@inlined
+def _n_added(tree: Packed, leaf: Record, n_classes: int) -> int:
+    """Count the counts that a leaf adds. A numeric target's sum of squares is not needed."""
+    return p.n_counts_of(tree, leaf) if n_classes > 1 else 2
+
+
 @helper
 def _add_leaves(
     tree: Packed, parts: Records, n: int, weight: float, padding: float, n_classes: int, out: Floats
@@ -75,53 +83,66 @@ def _add_leaves(
     """Add to each of `n` rows the frequencies in the leaves of its parts, times `weight`."""
     stay_apart()
     for first in range(np.uint64(n)):
-        index, sums = unsigned(first), out[parts[first].row]
+        part, sums = parts[first], out[parts[first].row]
         while True:
-            leaf = tree.nodes[parts[index].node]
-            scale = weight * parts[index].fraction / (p.weight_of(tree, leaf, n_classes) + padding)
-            (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
+            leaf, index = tree.nodes[part.node], part.next
+            (label, amount), (other, more) = p.count_at(tree, leaf, 0), p.count_at(tree, leaf, 1)
+            scale = weight * part.fraction / (p.weight_of(tree, leaf, n_classes) + padding)
+            i = _n_added(tree, leaf, n_classes) - 1
+            while i > 1:
+                (further, count), i = p.count_at(tree, leaf, i), i - 1
+                sums[unsigned(further)] += scale * count
             sums[unsigned(label)] += scale * amount
-            sums[second.label] += scale * second.amount
-            more = p.count_more(leaf) - 1
-            while more:
-                count, more = tree.counts[unsigned(leaf.link + more)], more - 1
-                sums[count.label] += scale * count.amount
-            index = parts[index].next
+            sums[unsigned(other)] += scale * more
             if index == 0:
                 break
+            part = parts[index]
 
 
 @helper
 def _close_slots(
     tree: Packed, slots: Records, weight: float, padding: float, n_classes: int
 ) -> None:
-    """Work out once what swept leaves of one or two counts add; that can halve the time."""
+    """Work out once what swept leaves add, if only to two adjacent labels, as most do."""
     stay_apart()
     for i in range(len(slots)):
         slot, leaf = slots[i], tree.nodes[slots[i].node]
-        slot.labels[0], slot.labels[1], slot.amounts[0], slot.amounts[1] = 0, n_classes - 1, 0, 0
-        if p.is_leaf(leaf) and p.count_more(leaf) == 1:
+        slot.open, slot.label, slot.first, slot.second = True, 0, 0.0, 0.0
+        if p.is_leaf(leaf) and _n_added(tree, leaf, n_classes) == 2:
+            (label, amount), (other, more) = p.count_at(tree, leaf, 0), p.count_at(tree, leaf, 1)
             scale = weight / (p.weight_of(tree, leaf, n_classes) + padding)
-            (label, amount), second = p.first_count(leaf), tree.counts[unsigned(leaf.link)]
-            slot.open, slot.labels[0], slot.amounts[0] = False, label, scale * amount
-            # Adding to one cell twice would make the processor wait.
-            slot.labels[1] = either(second.label == label, n_classes - 1, second.label)
-            slot.amounts[1] = scale * second.amount
+            if 0 < label == n_classes - 1:  # it has no next label
+                label, other, amount, more = label - 1, label, 0.0, amount
+            if (other == label + 1) | (more == 0):
+                slot.open, slot.label = False, label
+                slot.first, slot.second = scale * amount, scale * more
 
 
 @helper
-def _add_slots(swept: Record, out: Floats) -> None:
+def _add_slots(swept: Record, first_row: int, out: Floats, n: int) -> int:
+    """Add to a block's rows what their slots give; list those in open slots after `n` others."""
     stay_apart()
-    for row in range(np.uint64(len(out))):
-        slot, sums = swept.slots[swept.slot_of[row]], out[row]
-        sums[slot.labels[0]] += slot.amounts[0]
-        sums[slot.labels[1]] += slot.amounts[1]
+    # Slots are read ahead of the writes, for which some processors would wait at every row.
+    slot, coming = swept.slots[swept.slot_of[0]], swept.slots[swept.slot_of[1]]
+    label = slot.label
+    for start in range(0, len(out), WORD):
+        end, are_open = min(start + WORD, len(out)), 0  # a bit for each row
+        for row in range(np.uint64(start), np.uint64(end)):
+            later, next_label = swept.slots[swept.slot_of[row + np.uint64(2)]], coming.label
+            are_open = 2 * are_open + slot.open
+            add_pair(out[row], label, (slot.first, slot.second))
+            slot, coming, label = coming, later, next_label
+        while are_open:
+            list_start(swept, n, first_row, end - 1 - trailing_zeros(are_open))
+            n += 1
+            are_open &= are_open - 1
+    return n
 
 
 @inlined
 def _cast_votes(own: Floats, weight: float, out: Floats) -> None:
     """Give each row's vote to the class that leads in `own`, and clear that."""
-    for row in range(len(out)):
+    for row in range(len(own)):
         out[row, _winner(own[row], TIE * weight)] += weight
         for label in range(own.shape[1]):
             own[row, label] = 0.0
@@ -147,6 +168,7 @@ def _predict(
     trees: Packed,
     starts: Longs,
     n_values: Ints,
+    numeric: bool,
     X: Floats,
     voting: Voting,
     sweep: Sweep,
@@ -157,7 +179,8 @@ def _predict(
     """Fill `out`, all 0, unless that needs shares that `trees` lack; tell which."""
     weights, pseudo_counts, min_fractions, majority = voting
     n_classes, smoothing, total = len(pseudo_counts), 0.0, 0.0
-    numeric = prepare(n_values, X, sweep)
+    swept = sweep.scratch[0]
+    fill_index(X, n_values, sweep.centres, swept.values, swept.slot_of, sweep.bitmaps)
     for label in range(n_classes):
         smoothing += pseudo_counts[label]
     padding = max(smoothing, 1e-300)  # a leaf may have no weight
@@ -165,25 +188,23 @@ def _predict(
         tree, weight = tree_at(trees, starts, member), weights[member]
         if weight == 0:
             continue
-        n_passes, swept = plan_passes(tree, sweep), sweep.scratch[0]
+        n_passes = plan_passes(tree, sweep)
         _close_slots(tree, swept.slots[: 2 * n_passes + 1], weight, padding, n_classes)
-        total += weight
+        sums, total, n_open = own if majority else out, total + weight, 0
         for start in range(0, len(X), BLOCK):
-            block = X[start : start + BLOCK]
-            sums = own[: len(block)] if majority else out[start : start + BLOCK]
-            rows = swept.starts[: sweep_block(sweep, n_passes, start, len(block))]
-            if len(rows) < len(block):
-                _add_slots(swept, sums)
+            end = min(start + BLOCK, len(X))
+            sweep_block(sweep, n_passes, start, end - start)
+            n_open = _add_slots(swept, start, sums[start:end], n_open)
+            if n_open < BLOCK // 2 and end < len(X):  # a few rows would keep the processor idle
+                continue
+            rows, n_open = swept.starts[:n_open], 0
             while len(rows):
-                n_rows, n_parts = traverse(
-                    tree, block, numeric, rows, min_fractions[member], scratch
-                )
+                n_rows, n_parts = traverse(tree, X, numeric, rows, min_fractions[member], scratch)
                 if n_parts == NO_SHARES:
                     return False
                 _add_leaves(tree, scratch.parts, n_rows, weight, padding, n_classes, sums)
                 rows = rows[n_rows:]
-            if majority:
-                _cast_votes(own, weight, out[start : start + BLOCK])
+        _cast_votes(own, weight, out)
     for row in range(len(out)):
         _normalise(out[row], total, pseudo_counts, smoothing)
     return True

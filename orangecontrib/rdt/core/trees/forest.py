@@ -56,12 +56,10 @@ class Forest:
         parts = []
         for tree in trees:
             places = np.empty(len(tree.nodes), PLACE)
-            sizes = pack_tree(tree, places, n_values, empty_packed(0, 0, 0, False))
-            room = empty_packed(sizes[0], sizes[1] + 1, sizes[2] + 1, keeps_shares)
-            pack_tree(tree, places, n_values, room)
-            parts.append(
-                cls(room, np.array([(0, 0, 0), sizes]), n_values, n_classes, n_labels).member(0)
-            )
+            sizes = pack_tree(tree, places, n_values, n_labels, empty_packed(0, 0, 0, False))
+            room = empty_packed(sizes[0], sizes[1], sizes[2], keeps_shares)
+            pack_tree(tree, places, n_values, n_labels, room)
+            parts.append(cls(room, np.array([(0, 0, 0), sizes]), n_values, n_classes, n_labels))
         return join(parts)
 
     @property
@@ -85,6 +83,10 @@ class Forest:
     @cached_property
     def most_nodes(self) -> int:
         return int(self.sizes.max())
+
+    @cached_property
+    def has_only_numbers(self) -> bool:
+        return not self.n_values.any()
 
     @property
     def keeps_shares(self) -> bool:
@@ -120,7 +122,7 @@ class Forest:
     def unpacked(self, index: int) -> tuple[Tree, Longs]:
         """Return `tree(index)`, and the plain node of each packed one."""
         packed = self.member(index).with_shares
-        size, most = len(packed.nodes), len(packed.nodes) + len(packed.counts)
+        size, most = len(packed.nodes), 2 * len(packed.nodes) + len(packed.counts)
         values = np.empty(count_subset_values(packed), np.uint16)
         tree, node_at = Tree(np.zeros(size, NODE), packed.counts, values), np.zeros(size, np.int64)
         owners, labels, amounts = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most)

@@ -15,16 +15,21 @@ PLACE = record_type(plain="i4", packed="i4", source="i4")
 
 @inlined
 def _pack_leaf(counts: Records, empty: bool, out: Packed, index: int, n_counts: int) -> int:
-    """Write a leaf; return the new number of further counts."""
-    if index < len(out.nodes) and n_counts + len(counts) <= len(out.counts):
+    """Write a leaf; return the new number of further counts, which stays 0 for two classes."""
+    n_more = max(0, len(counts) - 1) * (n_counts > 0)
+    if index < len(out.nodes) and n_counts + n_more <= len(out.counts):
         leaf, label, amount = out.nodes[index], 0, 0.0
         if len(counts):
             label, amount = int(counts[0].label), counts[0].amount
-        leaf.header = p.leaf_header(label, max(1, len(counts) - 1), empty)
-        leaf.operand, leaf.link = bits_of(amount), n_counts * (len(counts) > 1)
-        for i in range(1, len(counts)):
-            out.counts[n_counts + i - 1] = counts[i]
-    return n_counts + max(0, len(counts) - 1)
+        if n_counts:
+            leaf.header = p.leaf_header(n_counts * (n_more > 0), label, max(1, n_more))
+        else:
+            second = counts[len(counts) - 1].amount if label or len(counts) > 1 else 0.0
+            leaf.header, amount = p.two_class_header(second), 0.0 if label else amount
+        leaf.operand = p.leaf_operand(amount, empty)
+        for i in range(n_more):
+            out.counts[n_counts + i] = counts[i + 1]
+    return n_counts + n_more
 
 
 @inlined
@@ -49,18 +54,27 @@ def _pack_set(tree: Tree, node: Record, out: Packed, n_values: int) -> tuple[int
     return n_values, n_values + 1 + size
 
 
+@inlined
+def _rarity(node: Record, listed: bool, root_weight: float) -> int:
+    if listed | (node.kind == SUBSET) | (node.kind == EQUALS) & (node.threshold >= MASK_BITS):
+        return MAX_RARITY
+    # A float's bits are close to its logarithm.
+    rarity = ((bits_of(root_weight) - bits_of(node.weight)) >> 32) * RARITY_STEPS >> 20
+    return min(max(rarity, 0), MAX_RARITY)
+
+
 @helper
 def pack(
-    tree: Tree, places: Records, n_declared: Ints, min_split: float, out: Packed
+    tree: Tree, places: Records, n_declared: Ints, n_labels: int, min_split: float, out: Packed
 ) -> tuple[int, int, int]:
     """Pack what pruning left of a tree, down to the nodes of `min_split`; `places` is scratch.
 
     The order of the nodes depends only on the tests, so trees with the same tests can be merged.
-    Return the numbers of nodes, counts and values. Unless `out` has more of each, it is not valid.
+    Return the numbers of nodes, counts and values. Unless `out` has as many, it is not valid.
     """
     places[0].plain, places[0].packed, places[0].source, n_waiting = 0, 0, 0, 1
-    n_nodes, n_counts, n_values, root_weight = 1, 1, 0, bits_of(tree.nodes[0].weight)
-    if len(out.counts):
+    n_nodes, n_counts, n_values = 1, int(n_labels != 2), 0
+    if n_counts and len(out.counts):
         out.counts[0].label, out.counts[0].amount = 0, 0.0
     while n_waiting:
         n_waiting -= 1
@@ -76,12 +90,11 @@ def pack(
             if node.kind > EQUALS:
                 operand, n_values = _pack_set(tree, node, out, n_values)
             default = (node.kind == MULTIWAY) and node.n_children < n_declared[node.feature]
-            # A float's bits are close to its logarithm.
-            rarity = ((root_weight - bits_of(node.weight)) >> 32) * RARITY_STEPS >> 20
             if new < len(out.nodes):
-                test, rarity = out.nodes[new], min(max(rarity, 0), MAX_RARITY)
-                test.header = p.test_header(node, n_values > former, default, rarity)
-                test.operand, test.link = operand, n_nodes
+                test, listed = out.nodes[new], n_values > former
+                rarity = _rarity(node, listed, tree.nodes[0].weight)
+                test.header = p.test_header(node, n_nodes, listed, default, rarity)
+                test.operand = operand
             for child in range(node.first_child, node.first_child + node.n_children):
                 place = places[unsigned(n_waiting)]
                 place.plain, place.packed, place.source = child, n_nodes, source
@@ -96,9 +109,11 @@ def pack(
 
 
 @kernel
-def pack_tree(tree: Tree, places: Records, n_declared: Ints, out: Packed) -> tuple[int, int, int]:
+def pack_tree(
+    tree: Tree, places: Records, n_declared: Ints, n_labels: int, out: Packed
+) -> tuple[int, int, int]:
     """Call `pack` from Python."""
-    return pack(tree, places, n_declared, 0.0, out)
+    return pack(tree, places, n_declared, n_labels, 0.0, out)
 
 
 @kernel
@@ -111,13 +126,13 @@ def find_shares(trees: Packed, starts: Longs, n_classes: int) -> None:
             if p.is_leaf(node):
                 weight = 0.0 if p.is_empty(node) else p.weight_of(tree, node, n_classes)
             else:
-                children = tree.shares[node.link :][: p.count_children(tree, node)]
+                children = tree.shares[p.link_of(node) :][: p.count_children(tree, node)]
                 for i in range(len(children)):
                     weight += children[i]
                 for i in range(len(children)):
                     children[i] = children[i] / weight if weight else 1 / len(children)
                 if p.has_default(node):
-                    tree.shares[node.link + len(children)] = 0.0
+                    tree.shares[p.link_of(node) + len(children)] = 0.0
             tree.shares[index] = weight
         tree.shares[0] = 1.0
 
@@ -138,25 +153,25 @@ def unpack(
         else:
             node_at[index], n_nodes = n_nodes, n_nodes + 1
         if not p.is_leaf(source) and p.has_default(source):
-            node_at[source.link + p.count_children(tree, source)] = ~node_at[index]
+            node_at[p.link_of(source) + p.count_children(tree, source)] = ~node_at[index]
     for index in range(len(tree.nodes)):
         source, node = tree.nodes[index], out.nodes[node_at[index]]
         if not node.n_children:  # otherwise this is its default leaf
             make_leaf(node)
             node.share, node.missing_branch = tree.shares[index], EVERY_BRANCH
         if p.is_leaf(source):
-            label, amount = p.first_count(source)
-            for i in range(0 if p.is_empty(source) else 1 + p.count_more(source)):
-                if i:
-                    count = tree.counts[source.link + i - 1]
-                    label, amount = int(count.label), count.amount
+            for i in range(0 if p.is_empty(source) else p.n_counts_of(tree, source)):
+                label, amount = p.count_at(tree, source, i)
                 owners[n_counts], labels[n_counts] = node_at[index], label
                 amounts[n_counts] = amount
                 n_counts += amount != 0
             continue
         node.kind, node.feature = p.kind_of(source), p.feature_of(source)
         node.missing_branch = p.missing_branch_of(source)
-        node.first_child, node.n_children = node_at[source.link], p.count_children(tree, source)
+        node.first_child, node.n_children = (
+            node_at[p.link_of(source)],
+            p.count_children(tree, source),
+        )
         for i in range(node.n_children):
             out.nodes[node.first_child + i].branch = i
         if node.kind <= EQUALS:
