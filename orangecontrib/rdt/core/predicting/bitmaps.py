@@ -125,9 +125,9 @@ def fill_index(
 @inlined
 def compare(index: Shorts, first: int, key: int) -> tuple[Any, Any]:
     """Return the rows below a key, and those not above it. The feature starts at bitmap `first`."""
-    below, not_above = load(index, first + (key & 15)), load(index, first + (key & 15) + 1)
+    below, no_digit_above = load(index, first + (key & 15)), load(index, first + (key & 15) + 1)
     for digit in range(1, 4):
         bound = first + 17 * digit + (key >> 4 * digit & 15)
         less, at_most = load(index, bound), load(index, bound + 1)
-        below, not_above = less | at_most & below, less | at_most & not_above
-    return below, not_above
+        below, no_digit_above = less | at_most & below, at_most & no_digit_above
+    return below, below | no_digit_above

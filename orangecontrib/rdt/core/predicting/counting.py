@@ -103,7 +103,7 @@ def _list(
     """Write as many arrivals as fit; return how many there are."""
     swept = sweep.scratch[0]
     fill_index(X, n_values, sweep.centres, swept.values, swept.slot_of, sweep.bitmaps)
-    n_passes, n = plan_passes(tree, sweep), 0
+    n_passes, n = plan_passes(tree, sweep)[0], 0
     for start in range(0, len(X), BLOCK):
         rows = swept.starts[: min(BLOCK, len(X) - start)]
         sweep_block(sweep, n_passes, start, len(rows))

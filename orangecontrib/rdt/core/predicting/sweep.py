@@ -11,7 +11,7 @@ import numpy as np
 
 from ..dataset import Floats
 from ..jit import Record, Records, helper, inlined, record_type, unsigned
-from ..lowlevel.intrinsics import either, stay_apart, trailing_zeros
+from ..lowlevel.intrinsics import either, prefetch, stay_apart, trailing_zeros
 from ..lowlevel.memory import aligned
 from ..lowlevel.vectors import LANES, load, store
 from ..trees import packed as p
@@ -40,7 +40,8 @@ _SCRATCH = record_type(
     starts=(record_type(node="u4", row="u4"), 2 * BLOCK),  # the rows in open slots
     values=("f8", b.TILE),
     passes=(_PASS, _MAX_SLOTS // 2),  # through the tree at work
-    waiting=("u2", _MAX_SLOTS),  # for their passes
+    waiting=("u2", _MAX_SLOTS),  # the slots that get passes
+    ends=("u2", _MAX_SLOTS),  # the others
     slots=(_SLOT, _MAX_SLOTS),
 )
 
@@ -67,16 +68,19 @@ def make_sweep(n_rows: int, n_features: int, n_trees: int) -> Sweep:
 @inlined
 def _open_slot(tree: Packed, sweep: Sweep, slot: int, node: int, n_waiting: int) -> int:
     """Give a slot its node, and let it wait for passes if that is swept; count those that wait."""
-    scratch = sweep.scratch[0]
-    scratch.slots[np.uint64(slot)].node, scratch.waiting[np.uint64(n_waiting)] = node, slot
-    test = tree.nodes[np.uint64(node)]
+    scratch, test = sweep.scratch[0], tree.nodes[np.uint64(node)]
+    new = scratch.slots[np.uint64(slot)]
+    new.first, new.second, new.label, new.node, new.open = 0.0, 0.0, 0, node, True
+    # Writing to both lists and advancing one avoids a jump that cannot be predicted.
+    scratch.waiting[np.uint64(n_waiting)] = scratch.ends[np.uint64(slot - n_waiting)] = slot
+    prefetch(tree.nodes, either(p.is_leaf(test), 0, p.link_of(test)))
     rarity = p.rarity_of(test) - _NOMINAL_RARITY * (p.kind_of(test) != THRESHOLD)
     return n_waiting + (rarity <= sweep.max_rarity)
 
 
 @helper
-def plan_passes(tree: Packed, sweep: Sweep) -> int:
-    """List passes for the nodes that enough rows should reach; return their number."""
+def plan_passes(tree: Packed, sweep: Sweep) -> tuple[int, int]:
+    """List passes for the nodes that enough rows should reach; count them, and the `ends`."""
     stay_apart()
     scratch, n_waiting, n_done, n = sweep.scratch[0], _open_slot(tree, sweep, 0, 0, 0), 0, 0
     while (n_done < n_waiting) & (2 * n < _MAX_SLOTS - 2 * MASK_BITS):
@@ -100,7 +104,7 @@ def plan_passes(tree: Packed, sweep: Sweep) -> int:
             other = either(rest != 0, child + 1, len(tree.nodes) - 1)
             n_waiting = _open_slot(tree, sweep, 2 * n + 2, other, n_waiting)
             n, child, branches = n + 1, child + 2, rest & (rest - 1)
-    return n
+    return n, 2 * n + 1 - n_waiting
 
 
 @helper

@@ -101,13 +101,13 @@ def _add_leaves(
 
 @helper
 def _close_slots(
-    tree: Packed, slots: Records, weight: float, padding: float, n_classes: int
+    tree: Packed, swept: Record, n_ends: int, weight: float, padding: float, n_classes: int
 ) -> None:
     """Work out once what swept leaves add, if only to two adjacent labels, as most do."""
     stay_apart()
-    for i in range(len(slots)):
-        slot, leaf = slots[i], tree.nodes[slots[i].node]
-        slot.open, slot.label, slot.first, slot.second = True, 0, 0.0, 0.0
+    for i in range(np.uint64(n_ends)):
+        slot = swept.slots[swept.ends[i]]
+        leaf = tree.nodes[slot.node]
         if p.is_leaf(leaf) and _n_added(tree, leaf, n_classes) == 2:
             (label, amount), (other, more) = p.count_at(tree, leaf, 0), p.count_at(tree, leaf, 1)
             scale = weight / (p.weight_of(tree, leaf, n_classes) + padding)
@@ -188,8 +188,8 @@ def _predict(
         tree, weight = tree_at(trees, starts, member), weights[member]
         if weight == 0:
             continue
-        n_passes = plan_passes(tree, sweep)
-        _close_slots(tree, swept.slots[: 2 * n_passes + 1], weight, padding, n_classes)
+        n_passes, n_ends = plan_passes(tree, sweep)
+        _close_slots(tree, swept, n_ends, weight, padding, n_classes)
         sums, total, n_open = own if majority else out, total + weight, 0
         for start in range(0, len(X), BLOCK):
             end = min(start + BLOCK, len(X))
