@@ -142,7 +142,7 @@ def _follow(
         node, row = starts[i].node, starts[i].row
         moving[i].node, moving[i].cell, moving[i].part = node, row * X.shape[1], i
         parts[i].row, parts[i].fraction, parts[i].next = row, 1.0, 0
-        prefetch(X, row)
+        prefetch(X, either(p.is_leaf(tree.nodes[node]), 0, row))
     while n_moving:
         n_moving = _drop_arrived(tree, moving, n_moving, parts)
         if numeric:  # a loop of its own makes large trees 10 to 25% faster

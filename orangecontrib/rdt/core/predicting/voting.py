@@ -70,12 +70,6 @@ def _find_winners(probabilities: Floats, found: Longs) -> None:
         found[row] = _winner(probabilities[row], TIE)
 
 
-@inlined
-def _n_added(tree: Packed, leaf: Record, n_classes: int) -> int:
-    """Count the counts that a leaf adds. A numeric target's sum of squares is not needed."""
-    return p.n_counts_of(tree, leaf) if n_classes > 1 else 2
-
-
 @helper
 def _add_leaves(
     tree: Packed, parts: Records, n: int, weight: float, padding: float, n_classes: int, out: Floats
@@ -88,7 +82,7 @@ def _add_leaves(
             leaf, index = tree.nodes[part.node], part.next
             (label, amount), (other, more) = p.count_at(tree, leaf, 0), p.count_at(tree, leaf, 1)
             scale = weight * part.fraction / (p.weight_of(tree, leaf, n_classes) + padding)
-            i = _n_added(tree, leaf, n_classes) - 1
+            i = p.n_counts_of(tree, leaf) - 1 if n_classes > 1 else 1  # no sum of squares
             while i > 1:
                 (further, count), i = p.count_at(tree, leaf, i), i - 1
                 sums[unsigned(further)] += scale * count
@@ -108,7 +102,7 @@ def _close_slots(
     for i in range(np.uint64(n_ends)):
         slot = swept.slots[swept.ends[i]]
         leaf = tree.nodes[slot.node]
-        if p.is_leaf(leaf) and _n_added(tree, leaf, n_classes) == 2:
+        if p.is_leaf(leaf) and (p.n_counts_of(tree, leaf) == 2) | (n_classes == 1):
             (label, amount), (other, more) = p.count_at(tree, leaf, 0), p.count_at(tree, leaf, 1)
             scale = weight / (p.weight_of(tree, leaf, n_classes) + padding)
             if 0 < label == n_classes - 1:  # it has no next label
@@ -156,10 +150,9 @@ def _normalise(sums: Floats, total: float, pseudo_counts: Floats, smoothing: flo
     # What is left belongs to the pseudo-counts, or to trees that have seen no rows.
     left = total - found if total - found > TIE * total else 0.0
     for label in range(len(pseudo_counts) if left else 0):
-        sums[label] += left * (
-            pseudo_counts[label] / smoothing if smoothing else 1 / len(pseudo_counts)
-        )
-    for label in range(len(sums) if found + left != 1 else 0):
+        share = pseudo_counts[label] / smoothing if smoothing else 1 / len(pseudo_counts)
+        sums[label] += left * share
+    for label in range(len(sums)):
         sums[label] /= found + left
 
 
