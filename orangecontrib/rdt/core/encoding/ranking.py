@@ -40,7 +40,7 @@ def rank_columns(data: Dataset, params: TreeParameters, run: Runner, progress: P
         np.empty((len(features), n_rows), np.int64),
         np.empty((len(features), n_rows), np.int32),
         np.empty((len(features), n_rows * params.skip_close_values), np.uint8),
-        whole_terms(params.criterion, n_rows),
+        whole_terms(params.criterion, 0 if len(data.targets) else n_rows),
     )
     del codes
     if len(features):

@@ -35,9 +35,9 @@ NODE = record_type(
     n_children="i4",
     branch="i4",  # of its parent's test
     first_count="i4",
-    n_counts="i4",
     first_value="i4",  # of a subset
-    n_values="i4",
+    n_counts="i2",
+    n_values="u2",
     missing_branch="u2",  # where a row goes that lacks the value
     kind="i1",
 )
