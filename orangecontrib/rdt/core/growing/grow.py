@@ -17,7 +17,7 @@ from ..progress import Progress, Runner
 from ..pruning.error_based import Pruning, collapse, prune_by_errors
 from ..splitting.choosing import choose_scored
 from ..splitting.criteria import impurity
-from ..splitting.random_tests import Features, choose_at_random
+from ..splitting.random_tests import Features, choose_at_random, make_features
 from ..splitting.search import Search, distribute_lists, keeps_lists, make_search
 from ..trees.forest import Forest
 from ..trees.statistics import errors_of
@@ -68,7 +68,7 @@ def grow_trees(
     space = w.make_workspace(data, _PRUNING_COPIES if first.confidence else 1, columns is None)
     store, at = w.make_store(data, n_trees * len(plan.sizes), job.keeps_shares), space.cursor[0]
     search = None if columns is None else make_search(data, columns, first, n_trees, n_workers)
-    features = Features(*np.zeros((3, data.X.shape[1]), np.int32))
+    features = make_features(data.X.shape[1], plan.relevance)
     variants = range(len(plan.variants) * (first.confidence > 0))
     prunings = [Pruning.of(plan.variant(index), data) for index in variants]
     while status := _grow(space, features, search, data, by_feature, plan, store):
@@ -92,7 +92,8 @@ def grow_planted(
     space: Workspace, order: Ints, search: Search, data: Dataset, plan: Plan
 ) -> Workspace:
     """Grow one tree by scored tests from a root that waits in `space`, and leave it there."""
-    features, no_room = Features(order, order, order), w.make_store(data, 0, False)
+    features = make_features(0, plan.relevance)._replace(order=order)
+    no_room = w.make_store(data, 0, False)
     no_room = no_room._replace(starts=np.zeros((2, 3), np.int64))
     while space.cursor[0].n_frames:
         if _grow(space, features, search, data, None, plan, no_room) == w.OUT_OF_ROOM:

@@ -3,9 +3,9 @@
 from ..dataset import Ints
 from ..encoding.entries import CLASS_BITS, class_of
 from ..jit import Record, Records, helper, inlined, unsigned
-from ..trees.tree import WEIGHT, children_of, counts_of, make_leaf
+from ..trees.tree import SQUARES, SUM, WEIGHT, children_of, counts_of, make_leaf
 from .partition import divides
-from .statistics import add_to_node, have_one_target, is_numeric
+from .statistics import add_to_node, have_one_target, is_numeric, sums_of
 from .workspace import Rows, Workspace, push
 
 # What a leaf takes of the histogram: all; all, leaving it filled; or what it leaves of the parent.
@@ -130,16 +130,18 @@ def sum_targets(space: Workspace) -> None:
     rows, (nodes, counts, _) = space.rows, space.tree
     for index in range(space.cursor[0].n_nodes - 1, -1, -1):
         node, note = nodes[unsigned(index)], space.notes[unsigned(index)]
-        entries = rows.entries[note.start : note.start + note.n_rows * (node.n_children == 0)]
-        add_to_node(rows.sums, entries, rows.fractions[:0], rows.weights)
+        total = squares = 0.0
+        if node.n_children == 0:
+            entries = rows.entries[note.start : note.start + note.n_rows]
+            total, squares = sums_of(entries, rows.fractions[:0], rows.weights)[1:3]
         for i in range(*children_of(node)):
             child = nodes[unsigned(i)]
+            total += counts[unsigned(child.first_count + SUM)].amount
+            squares += counts[unsigned(child.first_count + SQUARES)].amount
             child.share = child.weight / node.weight
-            for label in range(_N_SUMS):
-                rows.sums[label] += counts[unsigned(child.first_count + label)].amount
-        for label in range(_N_SUMS):
+        for label, amount in (WEIGHT, node.weight), (SUM, total), (SQUARES, squares):
             count = counts[unsigned(node.first_count + label)]
-            count.label, count.amount, rows.sums[label] = label, rows.sums[label], 0.0
+            count.label, count.amount = label, amount
 
 
 @inlined

@@ -67,10 +67,10 @@ def add_row(
 
 
 @inlined
-def add_to_node(sums: Floats, entries: Longs, fractions: Floats, weights: Floats) -> bool:
-    """Add rows to a node's statistics. Tell whether their targets are equal numbers."""
+def sums_of(entries: Longs, fractions: Floats, weights: Floats) -> tuple[float, float, float, bool]:
+    """Return the statistics of rows with a numeric target, and whether the targets are equal."""
+    weight, total, squares, is_same = 0.0, 0.0, 0.0, True
     if weights.ndim == 2:
-        weight, total, squares, is_same = 0.0, 0.0, 0.0, True
         first = weights[row_of(entries[0]), 1] if len(entries) else 0.0
         for i in range(len(entries)):
             amount, target = weights[row_of(entries[i]), 0], weights[row_of(entries[i]), 1]
@@ -78,7 +78,14 @@ def add_to_node(sums: Floats, entries: Longs, fractions: Floats, weights: Floats
             weight, total = weight + amount, total + amount * target
             squares += amount * target * target
             is_same &= target == first
-        sums[WEIGHT], sums[SUM], sums[SQUARES] = weight, total, squares
+    return weight, total, squares, is_same
+
+
+@inlined
+def add_to_node(sums: Floats, entries: Longs, fractions: Floats, weights: Floats) -> bool:
+    """Add rows to a node's statistics. Tell whether their targets are equal numbers."""
+    if weights.ndim == 2:
+        sums[WEIGHT], sums[SUM], sums[SQUARES], is_same = sums_of(entries, fractions, weights)
         return is_same
     for i in range(len(entries)):
         amount = weights[row_of(entries[i])]
@@ -92,9 +99,9 @@ def have_one_target(stack: Longs, frame: Record, weights: Floats) -> bool:
     if weights.ndim == 2:
         start, last = unsigned(frame.start), unsigned(frame.end - 1)
         target = weights[row_of(stack[start]), 1]
-        while (last > start + 1) & (weights[row_of(stack[last]), 1] == target):
+        while (last > start) & (weights[row_of(stack[last]), 1] == target):
             last = unsigned(last - 1)
-        return bool(weights[row_of(stack[last]), 1] == target)
+        return bool(last == start)
     return False
 
 

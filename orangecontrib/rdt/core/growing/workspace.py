@@ -20,6 +20,7 @@ from ..trees.tree import COUNT, NODE, Tree
 FINISHED, PAUSED, OUT_OF_ROOM, STORE_FULL, GROWN = range(5)
 #: Cells that a kernel may read in one call: some tens of milliseconds.
 WORK_BUDGET = 10_000_000
+_SMALL_MODEL, _FIRST_NODES = 1 << 21, 1 << 16
 
 #: A node that waits for work, and its slice of the stack of rows.
 FRAME = record_type(
@@ -189,8 +190,9 @@ def push(space: Workspace, like: Record, node: int, start: int, end: int) -> Rec
 
 
 def make_store(data: Dataset, n_trees: int, keeps_shares: bool) -> Store:
-    """Return a store with room for a few trees."""
-    n_nodes = min(2 * len(data.y) * n_trees, 1 << 18)
+    """Return a store with room for a small model, or for enough trees to foresee a large one."""
+    n_nodes = 2 * len(data.y) * n_trees
+    n_nodes = n_nodes if n_nodes <= _SMALL_MODEL else _FIRST_NODES
     packed = empty_packed(n_nodes, n_nodes, n_nodes, keeps_shares)
     return Store(packed, np.zeros((n_trees + 1, 3), np.int64), data.n_values)
 

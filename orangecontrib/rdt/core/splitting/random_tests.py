@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..dataset import Dataset, Floats, Ints
+from ..dataset import Dataset, Floats, Ints, Longs
 from ..growing.partition import gather
 from ..growing.workspace import Workspace
 from ..jit import Record, bits_of, float_of, inlined, unsigned
@@ -27,6 +27,14 @@ class Features(NamedTuple):
     order: Ints  #: the dead ones first
     used: Ints  #: the distinct ones on the path
     place: Ints  #: by feature, where it stands in `used`, if it does
+    guide: Longs  #: where to start looking for a point in the cumulative relevance
+
+
+def make_features(n_features: int, relevance: Floats) -> Features:
+    """Return scratch, with a guide table (Chen and Asau, 1974) if features have any relevance."""
+    size = 8 << len(relevance).bit_length() if len(relevance) > 1 else 1
+    guide = relevance.searchsorted(np.arange(size) / size, "right")
+    return Features(*np.zeros((3, n_features), np.int32), guide)
 
 
 @inlined
@@ -41,12 +49,11 @@ def _first_from(values: Floats, low: float, high: float, share: float) -> float:
 
 
 @inlined
-def _drawn_by(cumulative: Floats, point: float) -> int:
-    low, size = 0, len(cumulative)
-    while size > 1:
-        low += either(cumulative[unsigned(low + (size >> 1) - 1)] <= point, size // 2, 0)
-        size -= size // 2
-    return low
+def _drawn_by(cumulative: Floats, guide: Longs, point: float) -> int:
+    found = guide[unsigned(int(point * len(guide)))]
+    while cumulative[unsigned(found)] <= point:
+        found += 1
+    return unsigned(found)
 
 
 @inlined
@@ -68,7 +75,7 @@ def choose_at_random(
         if n_tries:
             index, feature, n_tries = (
                 -1,
-                unsigned(_drawn_by(relevance, uniform(cursor))),
+                _drawn_by(relevance, features.guide, uniform(cursor)),
                 n_tries - 1,
             )
         else:
