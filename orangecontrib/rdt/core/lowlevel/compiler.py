@@ -21,6 +21,7 @@ _IDLE_PASSES = {
     "FindLiterallyCalls",
     "IRLegalization",
     "InlineClosureLikes",
+    "InlineOverloads",
     "LiteralPropagationSubPipelinePass",
     "LiteralUnroll",
     "MakeFunctionToJitFunction",
@@ -31,15 +32,6 @@ _IDLE_PASSES = {
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):
-    _linking_libraries: list[Any]
-
-    def add_linking_library(self, library: Any) -> None:
-        """Take a helper's own helpers too. Each comes after its callers, or LLVM would drop it."""
-        library._ensure_finalized()
-        below = library._linking_libraries if isinstance(library, _HelperLibrary) else []
-        latest_first = dict.fromkeys(reversed([*self._linking_libraries, library, *below]))
-        self._linking_libraries = list(reversed(latest_first))
-
     def _optimize_functions(self, module: Any) -> None:
         """Only tidy up: the kernel is optimised as a whole later."""
         module.data_layout = str(self.codegen.target_data)
@@ -56,9 +48,12 @@ class _KernelLibrary(codegen.JITCodeLibrary):
 
 
 class _HelperLibrary(_KernelLibrary):
-    """numba would link, optimise and emit a helper, and then again within each caller above it."""
+    """numba would optimise and emit a helper, and then again within each caller above it."""
 
-    def finalize(self) -> None:
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
         self._finalized = True
 
 

@@ -34,7 +34,8 @@ def make_features(n_features: int, relevance: Floats) -> Features:
     """Return scratch, with a guide table (Chen and Asau, 1974) if features have any relevance."""
     size = 8 << len(relevance).bit_length() if len(relevance) > 1 else 1
     guide = relevance.searchsorted(np.arange(size) / size, "right")
-    return Features(*np.zeros((3, n_features), np.int32), guide)
+    order, used, place = np.zeros((3, n_features), np.int32)
+    return Features(order, used, place, guide)
 
 
 @inlined
