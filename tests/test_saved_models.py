@@ -49,6 +49,7 @@ def check_model(saved, heart):
     _, probabilities, text = saved
     for model in saved[0], pickle.loads(pickle.dumps(saved[0])):
         np.testing.assert_allclose(model(heart, model.Probs), probabilities, atol=1e-12)
+        assert model.estimator.forest_.n_bytes <= 24 * model.estimator.forest_.n_nodes
         tree = getattr(model, "trees", [model])[0]
         assert str(tree) == text and len(tree.rules()) == tree.leaf_count()
         assert len(tree.root.subset) == 152 and tree.root.children

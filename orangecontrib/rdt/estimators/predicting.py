@@ -38,7 +38,7 @@ def by_blocks(
         sample.shape
     )
     n_terminals = n_nodes**missing_share  # of a divided row, roughly
-    wanted = max(_CACHED_CELLS / width, _PLANNED_ROWS, n_nodes / 8)
+    wanted = max(_CACHED_CELLS / width, _PLANNED_ROWS)
     most = max(
         1.0, min(wanted, _MOST_CELLS / width, _MOST_TRAVERSALS / forest.n_trees / n_terminals)
     )

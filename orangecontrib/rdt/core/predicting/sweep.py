@@ -21,7 +21,7 @@ from . import bitmaps as b
 from .bitmaps import BLOCK, Shorts
 
 #: The index repays its making from so many rows on, and up to so many features a tree.
-_MIN_ROWS, _MAX_FEATURES = 32, 6
+_MIN_ROWS, _MAX_FEATURES = 32, 9
 #: A pass costs about as much as moving so many rows one by one, and this share of all rows.
 _PASS_ROWS, _PASS_SHARE = 5, 1 / 160
 _NOMINAL_RARITY = 4  #: nominal passes cost less, so their nodes may be so much rarer
