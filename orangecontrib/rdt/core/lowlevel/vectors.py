@@ -1,7 +1,7 @@
 """Short vectors of 16-bit integers, which compiled code keeps in the processor's registers.
 
 They have `~`, and `&`, `|`, `^`, `<<` and `>>` with another vector or an integer on the right.
-Under `NUMBA_DISABLE_JIT` they are NumPy arrays.
+Under `NUMBA_DISABLE_JIT` they are NumPy arrays. `add_pair` uses a vector of two floats.
 """
 
 import operator

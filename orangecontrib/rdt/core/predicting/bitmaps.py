@@ -107,7 +107,7 @@ def fill_index(
         rows = X[start : start + TILE]
         for feature in range(len(centres)):
             bitmaps, centre = index[start // BLOCK, feature], centres[feature]
-            keys, n_codes = bitmaps[start % BLOCK :], min(np.int64(n_values[feature]), N_CODES)
+            keys, n_codes = bitmaps[start % BLOCK :], min(int(n_values[feature]), N_CODES)
             for row in range(len(rows)):
                 values[row] = rows[row, feature]
             if n_codes:
