@@ -125,7 +125,7 @@ def tune(
         best, calibration = _tune_numbers(trial, 1 - n_grown / max(n_trees, n_grown), calibrate)
     else:
         totals = np.bincount(data.y, data.weights, data.n_classes) + 1
-        centre = (totals / totals.max()) ** _SHARE_POWER
+        centre = np.maximum(totals / totals.max(), 1e-40) ** _SHARE_POWER  # or powers overflow
         best, calibration = _tune_classes(trial, centre, calibrate, class_weights)
     return Tuned(choices[best][0], calibration)
 
