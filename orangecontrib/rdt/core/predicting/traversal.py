@@ -104,6 +104,8 @@ def _drop_arrived(tree: Packed, moving: Records, n: int, parts: Records) -> int:
         while in_leaves:
             at, n = np.uint64(end - 1 - trailing_zeros(in_leaves)), n - 1
             parts[moving[at].part].node = moving[at].node
+            if not p.has_two_classes(tree):
+                prefetch(tree.counts, p.link_of(tree.nodes[moving[at].node]))
             moving[at] = moving[np.uint64(n)]
             in_leaves &= in_leaves - 1
     return n
