@@ -6,7 +6,12 @@ from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.metrics import recall_score
 
-from orangecontrib.rdt.estimators import C45Classifier, CARTClassifier, CARTVotingClassifier
+from orangecontrib.rdt.estimators import (
+    C45Classifier,
+    CARTClassifier,
+    CARTVotingClassifier,
+    RandomDecisionTreeClassifier,
+)
 from tests.estimators.support import (
     CLASSIFIERS,
     REGRESSORS,
@@ -85,6 +90,14 @@ def test_weight_2_is_a_repeated_row_in_any_order(estimator, seed):
     weighted, repeated = clone(estimator).fit(X, y, weights), clone(estimator).fit(X[rows], y[rows])
     new = noisy(100, seed=9)[0]
     np.testing.assert_allclose(answers(weighted, new), answers(repeated, new), atol=1e-9)
+
+
+def test_random_trees_split_fractions_of_heavy_rows_as_those_of_repeated_ones():
+    X, y = noisy(150, missing=0.3)
+    trees = RandomDecisionTreeClassifier(40, min_samples_split=2, calibrate=False)
+    weighted = clone(trees).fit(X, y, np.full(len(y), 4))
+    repeated = clone(trees).fit(X.repeat(4, axis=0), y.repeat(4))
+    assert weighted.forest_.n_nodes == pytest.approx(repeated.forest_.n_nodes, rel=0.01)
 
 
 def rare(n_rows, seed):

@@ -24,7 +24,7 @@ _MIN_ROWS_A_WEIGHT, _MAX_MIN_ROWS = 1 / 64, 2.0
 
 
 def min_rows_for(data: Dataset) -> float:
-    """Return `min_rows` for scored trees: large weights must not let fractions split for ever."""
+    """Return `min_rows`: large weights must not let fractions split for ever."""
     return min(_MAX_MIN_ROWS, _MIN_ROWS_A_WEIGHT * float(data.weights.sum()) / len(data.y))
 
 

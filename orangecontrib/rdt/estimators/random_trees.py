@@ -22,7 +22,7 @@ from ..core.trees.statistics import NO_ENTRIES, with_counts
 from ..core.trees.tree import Tree
 from .checks import check_flag, check_integer, check_number, draw_seeds
 from .ensemble import Ensemble, EnsembleRegressor
-from .growing import grow_forest, min_fraction_for_new_rows, nominal_styles
+from .growing import grow_forest, min_fraction_for_new_rows, min_rows_for, nominal_styles
 from .limits import MAX_MEMBERS, TooLargeError
 from .parallel import count_threads, run_tasks
 from .schema import Schema, check_weights
@@ -224,7 +224,7 @@ class RandomDecisionTrees(Ensemble):
             relevance_share=self.relevance * _trust(cumulative[-1]),
             min_fraction=DIVIDE_ONCE,
             max_depth=UNLIMITED if isinstance(depth, str | None) else depth,
-            min_rows=1.0,
+            min_rows=min_rows_for(data),
         )
         # A binary test must be free to return to its feature.
         has_binary = self.binary_tests and depth is None and self.reuse_numeric

@@ -3,10 +3,16 @@
 import numpy as np
 import pytest
 from scipy.stats import entropy
+from sklearn import clone
 
 from orangecontrib.rdt.core.encoding import tally
 from orangecontrib.rdt.core.splitting import search
-from orangecontrib.rdt.estimators import C45Classifier, CARTRegressor
+from orangecontrib.rdt.estimators import (
+    C45Classifier,
+    CARTRegressor,
+    RandomC45EnsembleClassifier,
+    RandomDecisionTreeRegressor,
+)
 from orangecontrib.rdt.learners import C45Learner, CARTLearner, RandomC45EnsembleLearner
 from tests.tables import random_table
 
@@ -40,8 +46,31 @@ def test_short_lists(seed, monkeypatch):
 
     expected = texts()
     for share in 0.0, 0.1, 0.6, 1.0:
-        monkeypatch.setattr(search, "_LISTED_SHARE", share)
+        monkeypatch.setattr(search, "_SMALL_SHARE", share)
         assert texts() == expected
+
+
+@pytest.mark.parametrize("size", [2, 9, "auto"])
+def test_targets_summed_at_the_end_equal_those_summed_in_each_node(size):
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(300, 2)), rng.integers(5, size=(300, 2))])
+    y = np.maximum(0, np.round(X[:, 0] + X[:, 2] % 2))  # many nodes have one target
+    trees = RandomDecisionTreeRegressor(6, min_samples_split=size, categorical_features=[2, 3])
+    # Any weight but 1 takes the plain way.
+    late, plain = (clone(trees).fit(X, y, np.full(300, weight)) for weight in (1, 1 + 1e-13))
+    assert late.forest_.n_nodes == plain.forest_.n_nodes
+    new = rng.permuted(X, axis=0)
+    np.testing.assert_allclose(late.predict(new), plain.predict(new), atol=1e-9)
+
+
+def test_a_feature_whose_gain_is_too_small_does_not_end_the_draw_of_a_candidate():
+    strong, weak, faint, y = np.indices((2, 2, 2, 2)).reshape(4, -1)
+    weights = (1 + 3 * (strong == y)) * (1 + (weak == y)) * (1000 + (faint == y))
+    ensemble = RandomC45EnsembleClassifier.published(
+        n_estimators=400, n_candidates=3, prune=False, categorical_features=[0, 1, 2]
+    ).fit(np.column_stack([strong, weak, faint]), y, weights)
+    roots = [tree.tree_.nodes["feature"][0] for tree in ensemble.estimators_]
+    assert np.bincount(roots) / len(roots) == pytest.approx([0.5, 0.5], abs=0.08)
 
 
 @pytest.mark.parametrize("seed", range(8))

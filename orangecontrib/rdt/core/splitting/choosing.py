@@ -19,7 +19,13 @@ from .tests import RANDOM_DIGITS, kind_for, point_between, set_test, threshold_b
 AVERAGE_GAIN_SLACK = 1e-3
 #: The relative noise that orders tied candidates, so that the first columns are not favoured.
 _TIE_NOISE = 1e-10
+_UNSURE_BITS = 28  #: the last ones of a sum of fractions
 NO_FEATURE = -1
+
+
+@inlined
+def _rounded_bits(amount: float, n_dropped: int) -> int:
+    return (bits_of(amount) + (1 << n_dropped >> 1)) >> n_dropped << n_dropped
 
 
 @helper
@@ -33,11 +39,12 @@ def _noise_of(counts: Records, variant: int, params: Record) -> int:
         # The sums' bits change with the target's unit and the order of rows; this ratio does not.
         weight, total = counts[WEIGHT].amount, counts[SUM].amount
         ratio = total / max(weight, 1e-300) * (total / max(counts[SQUARES].amount, 1e-300))
-        return scramble(int(noise + bits_of(weight) + (int(min(ratio, 1.0) * 2**24 + 0.5) << 8)))
+        noise += _rounded_bits(weight, _UNSURE_BITS)
+        return scramble(int(noise + (int(min(ratio, 1.0) * 2**24 + 0.5) << 8)))
     # Where it steers much of a tree, it must not hang on how the weights were rounded.
-    n_dropped = 28 if params.candidate_power else 0
+    n_dropped = _UNSURE_BITS if params.candidate_power else 0
     for i in range(len(counts)):
-        bits = (bits_of(counts[i].amount) + (1 << n_dropped >> 1)) >> n_dropped << n_dropped
+        bits = _rounded_bits(counts[i].amount, n_dropped)
         noise = np.int64(scramble(int(noise + bits + counts[i].label)))
     return int(noise)
 

@@ -121,6 +121,7 @@ def scan_features(
             retire(features, frame, index)
         wanted = max(wanted, score.gain) if only_best else wanted
         winner = min(winner, feature) if score.gain >= ideal else winner
-        n_valid += score.gain != s.INVALID and (params.allow_zero_gain or score.gain > 0)
+        has_gain = params.allow_zero_gain or score.gain >= params.gain_tolerance
+        n_valid += has_gain and score.gain != s.INVALID
         if n_valid == n_wanted > 0:
             break
