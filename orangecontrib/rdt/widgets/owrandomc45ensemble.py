@@ -66,9 +66,9 @@ class OWRandomC45Ensemble(EnsembleWidget):
             Flag(
                 "vary_trees",
                 "Mix leaf sizes and kinds of test",
-                tip="The random trees also differ in their leaf sizes and categorical tests, and "
-                "may ask whether a value is missing. Otherwise all keep J48's rules, as in the "
-                "paper.",
+                tip="The random trees also differ in their leaf sizes and categorical tests, may "
+                "ask whether a value is missing, and try only quantiles as thresholds in large "
+                "nodes. Otherwise all keep J48's rules, as in the paper.",
                 applies=_is_random,
             ),
             voting_control(),
