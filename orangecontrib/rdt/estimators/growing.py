@@ -13,7 +13,7 @@ from ..core.plan import Plan
 from ..core.progress import Progress, portion
 from ..core.trees.forest import Forest, join
 from .limits import TooLargeError, check_memory
-from .parallel import count_workers, run_tasks, thread_runner
+from .parallel import count_workers, is_local, run_tasks, thread_runner
 
 #: The recommended ensembles group the values of a nominal feature that has so many.
 MANY_VALUES = 16
@@ -68,7 +68,7 @@ def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progres
         grow = partial(_grow, make_job(data, plan, run, portion(progress, 0, _PREPARED)), n_workers)
         parts = run_tasks(grow, plans, n_workers, portion(progress, _PREPARED, 1))
         del grow
-        return join(parts)
+        return join(parts, empties=is_local())
     except TooLargeError:
         raise
     except MemoryError as error:
@@ -87,7 +87,7 @@ def _scratch_bytes(data: Dataset, is_scored: bool, n_workers: int) -> int:
 
 def _grow(job: Job, n_workers: int, plan: Plan, progress: Progress) -> Forest:
     def foresee(n_bytes: float) -> None:
-        n_copies = 1 + (n_workers > 1)  # joining the workers' trees holds them twice
+        n_copies = 1 + (n_workers > 1)  # joining the workers' trees reserves room for them twice
         model = f"A model of {n_workers * len(plan.seeds):,} such trees"
         check_memory(n_copies * n_workers * n_bytes, model, _SMALLER_MODEL)
 

@@ -1,7 +1,7 @@
 """The trees of a model."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from .packed import PACKED_NODE, Packed
 from .packing import PLACE, count_subset_values, find_shares, pack_tree, unpack
 from .statistics import with_counts
 from .tree import COUNT, NODE, Tree
+
+_MOVED_ITEMS = 1 << 19
 
 
 def empty_packed(n_nodes: int, n_counts: int, n_values: int, keeps_shares: bool) -> Packed:
@@ -143,17 +145,28 @@ class Forest:
         return Forest.of(trees, self.n_values, *labels, keeps_shares or self.keeps_shares)
 
 
-def join(parts: list[Forest]) -> Forest:
-    """Return the trees of `parts` as one forest."""
+def join(parts: list[Forest], empties: bool = False) -> Forest:
+    """Return the trees of `parts` as one forest.
+
+    If it `empties` them, no tree is held twice. There must then be no view of their arrays.
+    """
     if len(parts) == 1:
         return parts[0]
     sizes = np.vstack([[(0, 0, 0)], *(part.starts[1:] - part.starts[:-1] for part in parts)])
-    packed = Packed._make(map(_joined, *(part.packed for part in parts)))
+    packed = Packed._make(map(partial(_joined, empties), *(part.packed for part in parts)))
     return Forest(
         packed, sizes.cumsum(axis=0), parts[0].n_values, parts[0].n_classes, parts[0].n_labels
     )
 
 
-def _joined(*arrays: Records) -> Records:
-    # Copying bytes is many times faster than NumPy's field-by-field copy of records.
-    return np.concatenate([array.view(np.uint8) for array in arrays]).view(arrays[0].dtype)
+def _joined(empties: bool, *arrays: Records) -> Records:
+    whole = np.empty(end := sum(map(len, arrays)), arrays[0].dtype)
+    for array in reversed(arrays):
+        end -= len(array)
+        for start in reversed(range(0, len(array), _MOVED_ITEMS)):
+            # Copying bytes is many times faster than NumPy's field-by-field copy of records.
+            target = whole[end : end + len(array)][start : start + _MOVED_ITEMS].view(np.uint8)
+            target[:] = array[start : start + _MOVED_ITEMS].view(np.uint8)
+            if empties and array.flags.owndata:
+                array.resize(start, refcheck=False)
+    return whole
