@@ -119,7 +119,8 @@ def _list_choices(
     """Put the best scored test, or the candidates, into a slot of the memo; count them."""
     scores, choices, n_listed = search.scores, search.choices[slot], 1
     counts = counts_of(space.tree, space.tree.nodes[frame.node])
-    noise = _noise_of(counts, frame.variant, params) if params.n_candidates else 0
+    has_noise = (params.n_candidates > 0) & (params.choice != BEST_GAIN)
+    noise = _noise_of(counts, frame.variant, params) if has_noise else 0
     if params.choice == CANDIDATE:
         n_listed = _rank_candidates(scores, params, noise, search.merits, choices)
     elif params.choice == BEST_GAIN:
