@@ -68,7 +68,7 @@ def grow_forest(data: Dataset, plan: Plan, n_jobs: int | None, progress: Progres
         grow = partial(_grow, make_job(data, plan, run, portion(progress, 0, _PREPARED)), n_workers)
         parts = run_tasks(grow, plans, n_workers, portion(progress, _PREPARED, 1))
         del grow
-        return join(parts, empties=is_local())
+        return join(parts, empties=n_workers > 1 and is_local())
     except TooLargeError:
         raise
     except MemoryError as error:

@@ -19,6 +19,7 @@ _RELEVANT_TRIES = 4
 #: In a table of more cells than the processor's cache holds, a node with under 1 / 8 of the rows
 #: reads them whole: they stay cached for its subtree, as scattered cells of columns would not.
 _CACHED_CELLS, _SPARSE = 1 << 19, 8
+_FIRST = np.zeros(1, np.int64)
 
 
 class Features(NamedTuple):
@@ -32,10 +33,9 @@ class Features(NamedTuple):
 
 def make_features(n_features: int, relevance: Floats) -> Features:
     """Return scratch, with a guide table (Chen and Asau, 1974) if features have any relevance."""
-    size = 8 << len(relevance).bit_length() if len(relevance) > 1 else 1
-    guide = relevance.searchsorted(np.arange(size) / size, "right")
-    order, used, place = np.zeros((3, n_features), np.int32)
-    return Features(order, used, place, guide)
+    size, scratch = 8 << len(relevance).bit_length(), np.zeros((3, n_features), np.int32)
+    guide = relevance.searchsorted(np.arange(size) / size, "right") if len(relevance) > 1 else _FIRST
+    return Features(scratch[0], scratch[1], scratch[2], guide)
 
 
 @inlined
