@@ -46,7 +46,7 @@ def test_short_lists(seed, monkeypatch):
 
     expected = texts()
     for share in 0.0, 0.1, 0.6, 1.0:
-        monkeypatch.setattr(search, "_SMALL_SHARE", share)
+        monkeypatch.setattr(search, "_LISTED_SHARE", share)
         assert texts() == expected
 
 

@@ -31,8 +31,7 @@ MEMO = record_type(key="i8", n_rows="i4", n_candidates="i4")
 _MAX_MEMO_CHOICES = 1 << 17
 #: The lists of all threads together hold this share of the rows, unless the table is small. A node
 #: that does not fit picks its rows out of each column anew, which is quick while it is large.
-_LISTED_SHARE, _MIN_LISTED_SHARE = 0.6, 1 / 32
-_SMALL_CELLS, _SMALL_SHARE = 1 << 18, 1.2
+_LISTED_SHARE, _MIN_LISTED_SHARE, _SMALL_CELLS = 1.2, 1 / 32, 1 << 18
 
 
 class Search(NamedTuple):
@@ -73,9 +72,10 @@ def make_search(
     wanted = min(n_rows * n_trees // 4, _MAX_MEMO_CHOICES // width) if params.n_candidates else 0
     n_slots = 1 << max(1, wanted).bit_length() - 1
     n_sorted = len(columns.ordered)
-    # Trees with coarse cuts list only small nodes, and few other trees stand beside them.
-    share = max(_LISTED_SHARE / n_searches / (8 if len(columns.edges) else 1), _MIN_LISTED_SHARE)
-    share = _SMALL_SHARE if n_sorted * n_rows <= _SMALL_CELLS else share
+    # Trees for numbers need more memory themselves. With coarse cuts, few of them use long lists.
+    share = _LISTED_SHARE / (1 if not is_numeric else 8 if len(columns.edges) else 2)
+    is_small = n_sorted * n_rows <= _SMALL_CELLS
+    share = _LISTED_SHARE if is_small else max(share / n_searches, _MIN_LISTED_SHARE)
     return Search(
         columns,
         np.empty((n_sorted, int(share * n_rows)), np.int64),
