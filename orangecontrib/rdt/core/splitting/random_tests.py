@@ -34,7 +34,9 @@ class Features(NamedTuple):
 def make_features(n_features: int, relevance: Floats) -> Features:
     """Return scratch, with a guide table (Chen and Asau, 1974) if features have any relevance."""
     size, scratch = 8 << len(relevance).bit_length(), np.zeros((3, n_features), np.int32)
-    guide = relevance.searchsorted(np.arange(size) / size, "right") if len(relevance) > 1 else _FIRST
+    guide = (
+        relevance.searchsorted(np.arange(size) / size, "right") if len(relevance) > 1 else _FIRST
+    )
     return Features(scratch[0], scratch[1], scratch[2], guide)
 
 
