@@ -23,9 +23,8 @@ _FEW_CELLS = 5000  #: binned ones in all trees, which do not repay a tally
 def with_tally(data: Dataset, columns: Columns, plan: Plan, progress: Progress) -> Columns:
     """Give as many columns as fit their cells in the tally, if the planned trees would gain."""
     is_coarse = any(plan.variants["coarse_cuts"].tolist())
-    is_repaid = (
-        len(plan.seeds) * columns.codes.size > _FEW_CELLS and not plan.variant().max_features
-    )
+    n_binned = len(plan.seeds) * columns.codes.size
+    is_repaid = n_binned > _FEW_CELLS and not plan.variant().max_features
     n_rows, n_classes = len(data.y), data.n_searched
     if (data.weights.sum() if is_coarse else n_rows * is_repaid) < MIN_TALLIED:
         return columns

@@ -26,7 +26,7 @@ from . import workspace as w
 from .nodes import add_children, add_root, push_all_rows, sum_targets
 from .partition import NO_ROOM, partition
 from .statistics import is_numeric
-from .workspace import Store, Workspace, pop, store_tree
+from .workspace import Store, Workspace, node_of, pop, store_tree
 
 #: Pruning keeps the rows of every node on a path. Room that is never touched costs nothing.
 _PRUNING_COPIES = 6
@@ -174,11 +174,7 @@ def _grow(
             continue
 
         frame, (upper, lower) = pop(space), plan.variants_of[unsigned(at.tree)]
-        node, size, n_dead = (
-            space.tree.nodes[unsigned(frame.node)],
-            frame.end - frame.start,
-            frame.n_dead,
-        )
+        node, size, n_dead = node_of(space, frame), frame.end - frame.start, frame.n_dead
         # A node has its test already if there was no room to split it. An upper node that finds
         # none tries again as a lower one.
         variant = upper if frame.depth < plan.n_upper_levels else lower

@@ -6,11 +6,11 @@ from ..jit import Record, Records, helper, inlined, unsigned
 from ..trees.tree import SQUARES, SUM, WEIGHT, children_of, counts_of, make_leaf
 from .partition import divides
 from .statistics import add_to_node, have_one_target, is_numeric, sums_of
-from .workspace import Rows, Workspace, push
+from .workspace import Rows, Workspace, node_of, push
 
 # What a leaf takes of the histogram: all; all, leaving it filled; or what it leaves of the parent.
 _ALL, _KEEP, _REST = range(3)
-_N_SUMS = 3
+_N_SUMS = SQUARES + 1
 
 
 @helper
@@ -58,7 +58,7 @@ def take_count(rows: Rows, label: int, keeps: bool) -> float:
 @inlined
 def _fill_leaf(space: Workspace, frame: Record, possible: Records, take: int) -> Record:
     """Make the frame's node a leaf with the counts in the histogram, which are among `possible`."""
-    at, rows, node = space.cursor[0], space.rows, space.tree.nodes[unsigned(frame.node)]
+    at, rows, node = space.cursor[0], space.rows, node_of(space, frame)
     counts, numeric = space.tree.counts[unsigned(at.n_counts) :], is_numeric(rows.weights)
     n_counts, weight = 0, 0.0
     for i in range(len(possible)):
@@ -99,10 +99,7 @@ def add_root(space: Workspace) -> None:
 @inlined
 def push_branches(space: Workspace, parent: Record, n_branches: int, first_node: int) -> None:
     """Push a frame for each branch that `parent` was just partitioned into."""
-    branches, is_divided = (
-        space.rows.branches,
-        divides(parent, space.tree.nodes[unsigned(parent.node)]),
-    )
+    branches, is_divided = space.rows.branches, divides(parent, node_of(space, parent))
     for b in range(n_branches):
         frame = push(space, parent, first_node + b, branches[b].start, branches[b].end)
         frame.depth += 1
@@ -113,9 +110,8 @@ def push_branches(space: Workspace, parent: Record, n_branches: int, first_node:
 
 @inlined
 def _leave_unsummed(space: Workspace, frame: Record, branch: int) -> None:
-    """Make a leaf of whole rows. A random test needs no sums, and they take a third of a fit."""
-    node, note = space.tree.nodes[unsigned(frame.node)], space.notes[unsigned(frame.node)]
-    at = space.cursor[0]
+    """Make a leaf of whole rows. A random test needs no sums; this saves a fifth of a fit."""
+    at, node, note = space.cursor[0], node_of(space, frame), space.notes[unsigned(frame.node)]
     make_leaf(node)
     note.start, note.n_rows, node.branch = frame.start, frame.end - frame.start, branch
     node.first_count, node.n_counts = at.n_counts, _N_SUMS
@@ -147,7 +143,7 @@ def sum_targets(space: Workspace) -> None:
 @inlined
 def add_children(space: Workspace, parent: Record, n_branches: int) -> None:
     """Give a node that was just partitioned a leaf for each branch, and push their frames."""
-    at, rows, node = space.cursor[0], space.rows, space.tree.nodes[unsigned(parent.node)]
+    at, rows, node = space.cursor[0], space.rows, node_of(space, parent)
     node.first_child, node.n_children = at.n_nodes, n_branches
     possible, is_divided = counts_of(space.tree, node), divides(parent, node)
     frames = space.frames[unsigned(at.n_frames) :]

@@ -14,7 +14,7 @@ from ..jit import Record, Records, inlined, unsigned
 from ..trees.routing import branch_of, position_in
 from ..trees.tree import EQUALS, EVERY_BRANCH, MULTIWAY, SUBSET, THRESHOLD, Tree
 from .statistics import weight_of
-from .workspace import Rows, Workspace, has_room
+from .workspace import Rows, Workspace, has_room, node_of
 
 NO_ROOM = -1
 #: Where a node of so many rows sends under one in so many to a side, only those are moved.
@@ -45,7 +45,7 @@ def divides(frame: Record, node: Record) -> bool:
 @inlined
 def partition(space: Workspace, frame: Record, min_fraction: float, keeps_order: bool) -> int:
     """Partition rows whose values are gathered; fill `rows.branches`, and return their number."""
-    rows, node, size = space.rows, space.tree.nodes[unsigned(frame.node)], frame.end - frame.start
+    rows, node, size = space.rows, node_of(space, frame), frame.end - frame.start
     is_divided = divides(frame, node)
     # Most nodes take the short way, which more than halves the time of random trees.
     if not (is_divided | frame.has_fractions | (node.kind > EQUALS)):
@@ -113,11 +113,8 @@ def _swap_rows(entries: Longs, values: Floats, kind: int, threshold: float) -> i
 def _halve_by(
     kind: int, missing: int, threshold: float, rows: Rows, frame: Record, keeps_order: bool
 ) -> int:
-    entries, spare, values = (
-        rows.entries[unsigned(frame.start) : unsigned(frame.end)],
-        rows.spare,
-        rows.values,
-    )
+    entries = rows.entries[unsigned(frame.start) : unsigned(frame.end)]
+    spare, values = rows.spare, rows.values
     n_swapped = -1 if keeps_order else _swap_rows(entries, values, kind, threshold)
     if n_swapped >= 0:
         return n_swapped

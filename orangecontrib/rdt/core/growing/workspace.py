@@ -20,7 +20,7 @@ from ..trees.tree import COUNT, NODE, Tree
 FINISHED, PAUSED, OUT_OF_ROOM, STORE_FULL, GROWN = range(5)
 #: Cells that a kernel may read in one call: some tens of milliseconds.
 WORK_BUDGET = 10_000_000
-_SMALL_MODEL, _FIRST_NODES = 1 << 21, 1 << 16
+_SMALL_MODEL, _FIRST_NODES = 1 << 21, 1 << 16  #: in nodes
 
 #: A node that waits for work, and its slice of the stack of rows.
 FRAME = record_type(
@@ -167,6 +167,11 @@ def has_room(space: Workspace, n_children: int, n_rows: int) -> bool:
             at.wanted[i] = wanted[i]
             return False
     return True
+
+
+@inlined
+def node_of(space: Workspace, frame: Record) -> Record:
+    return space.tree.nodes[unsigned(frame.node)]
 
 
 @inlined

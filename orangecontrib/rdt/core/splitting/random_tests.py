@@ -6,7 +6,7 @@ import numpy as np
 
 from ..dataset import Dataset, Floats, Ints, Longs
 from ..growing.partition import gather
-from ..growing.workspace import Workspace
+from ..growing.workspace import Workspace, node_of
 from ..jit import Record, bits_of, float_of, inlined, unsigned
 from ..lowlevel.hashing import uniform
 from ..lowlevel.intrinsics import either
@@ -109,7 +109,5 @@ def choose_at_random(
                 threshold = _first_from(space.rows.values[:size], low, high, share)
             else:
                 threshold = tidy(point_between(low, high, share), low, high, RANDOM_DIGITS)
-            set_test(
-                space.tree.nodes[unsigned(frame.node)], frame, kind, feature, threshold, params
-            )
+            set_test(node_of(space, frame), frame, kind, feature, threshold, params)
             return
