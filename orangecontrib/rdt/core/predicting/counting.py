@@ -85,8 +85,10 @@ def count_rows(
 
 def added(first: Tree, second: Tree, like: Forest) -> Tree:
     """Return the tests that two trees share, with the counts of both."""
-    owners, labels, amounts = map(np.append, entries_of(first), entries_of(second))
-    return with_counts(first, (owners, labels, amounts), like.n_classes, like.n_labels, False)
+    ours, theirs = entries_of(first), entries_of(second)
+    owners, labels = np.append(ours[0], theirs[0]), np.append(ours[1], theirs[1])
+    entries = owners, labels, np.append(ours[2], theirs[2])
+    return with_counts(first, entries, like.n_classes, like.n_labels, False)
 
 
 @kernel

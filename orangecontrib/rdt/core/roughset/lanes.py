@@ -67,7 +67,7 @@ _define(operator.sub, ir.IRBuilder.fsub)
 _define(operator.mul, ir.IRBuilder.fmul)
 
 
-@intrinsic(lambda a, b: np.where(a > b, a, b)[()])
+@intrinsic(lambda a, b: np.asarray(np.where(a > b, a, b))[()])
 def larger(typing_context: Any, a: Any, b: Any) -> Any:
     """Return the larger of two floats, or of each lane; `b` where either is NaN."""
     build = _lanewise(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))

@@ -19,7 +19,6 @@ _RELEVANT_TRIES = 4
 #: In a table of more cells than the processor's cache holds, a node with under 1 / 8 of the rows
 #: reads them whole: they stay cached for its subtree, as scattered cells of columns would not.
 _CACHED_CELLS, _SPARSE = 1 << 19, 8
-_FIRST = np.zeros(1, np.int64)
 
 
 class Features(NamedTuple):
@@ -34,9 +33,9 @@ class Features(NamedTuple):
 def make_features(n_features: int, relevance: Floats) -> Features:
     """Return scratch, with a guide table (Chen and Asau, 1974) if features have any relevance."""
     size, scratch = 8 << len(relevance).bit_length(), np.zeros((3, n_features), np.int32)
-    guide = (
-        relevance.searchsorted(np.arange(size) / size, "right") if len(relevance) > 1 else _FIRST
-    )
+    guide = np.zeros(1, np.int64)
+    if len(relevance) > 1:
+        guide = relevance.searchsorted(np.arange(size) / size, "right")
     return Features(scratch[0], scratch[1], scratch[2], guide)
 
 
@@ -76,11 +75,8 @@ def choose_at_random(
     n_tries = _RELEVANT_TRIES * by_relevance
     while frame.n_dead < len(order):
         if n_tries:
-            index, feature, n_tries = (
-                -1,
-                _drawn_by(relevance, features.guide, uniform(cursor)),
-                n_tries - 1,
-            )
+            index, n_tries = -1, n_tries - 1
+            feature = _drawn_by(relevance, features.guide, uniform(cursor))
         else:
             index = frame.n_dead + int(uniform(cursor) * (len(order) - frame.n_dead))
             feature = unsigned(order[unsigned(index)])
