@@ -5,7 +5,7 @@ import numpy as np
 from ..dataset import Dataset, Floats, Ints
 from ..encoding.binning import MAX_BINNED_VALUES
 from ..growing.partition import copy_items, gather
-from ..growing.workspace import Workspace
+from ..growing.workspace import Workspace, node_of
 from ..jit import Record, Records, bits_of, helper, inlined, pasted
 from ..lowlevel.hashing import scramble, uniform
 from ..lowlevel.shell_sort import shell_sort
@@ -118,7 +118,7 @@ def _list_choices(
 ) -> int:
     """Put the best scored test, or the candidates, into a slot of the memo; count them."""
     scores, choices, n_listed = search.scores, search.choices[slot], 1
-    counts = counts_of(space.tree, space.tree.nodes[frame.node])
+    counts = counts_of(space.tree, node_of(space, frame))
     has_noise = (params.n_candidates > 0) & (params.choice != BEST_GAIN)
     noise = _noise_of(counts, frame.variant, params) if has_noise else 0
     if params.choice == CANDIDATE:
@@ -177,12 +177,8 @@ def _set_subset(
     search: Search, space: Workspace, frame: Record, choice: Record, data: Dataset, params: Record
 ) -> None:
     """A score has no room for a subset, so the chosen feature is scanned once more."""
-    at, node, n_dead, was_sorted = (
-        space.cursor[0],
-        space.tree.nodes[frame.node],
-        frame.n_dead,
-        frame.is_sorted,
-    )
+    at, node = space.cursor[0], node_of(space, frame)
+    n_dead, was_sorted = frame.n_dead, frame.is_sorted
     search.draws[0], frame.n_dead = choice.feature, 0
     score_features(search, space, frame, search.draws[:1], 1, data, params, space.rows.weights)
     frame.n_dead, frame.is_sorted = n_dead, was_sorted
@@ -220,4 +216,4 @@ def choose_scored(
             threshold = tidy(
                 point_between(threshold, point, params.threshold_jitter), least, most, RANDOM_DIGITS
             )
-        set_test(space.tree.nodes[frame.node], frame, kind, feature, threshold, params)
+        set_test(node_of(space, frame), frame, kind, feature, threshold, params)

@@ -110,13 +110,10 @@ def scan_sorted(
     if start >= end:
         return 2, known
     tried = entries[: end + 1]
-    if not node.is_two:
-        n_cuts = _list_cuts(tried, start, gaps, values, node, known, weights)
-    elif gaps.longest:
+    if node.is_two:
         n_cuts = _list_two_class_cuts(tried, start, gaps, values, node, weights)
-    else:  # a constant lets the compiler drop the gaps from the loop
-        no_gaps = Gaps(gaps.reaches, 0, False)
-        n_cuts = _list_two_class_cuts(tried, start, no_gaps, values, node, weights)
+    else:
+        n_cuts = _list_cuts(tried, start, gaps, values, node, known, weights)
     best = score_cuts(n_cuts, True, wanted, node, known, score, weights)
     if best != NO_CUT:
         score.low, score.high = rank_of(entries[best]), rank_of(entries[best + 1])

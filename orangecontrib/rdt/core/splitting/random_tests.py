@@ -95,10 +95,8 @@ def choose_at_random(
             retire(order, frame, index)
         if varies:
             if is_new:
-                features.used[unsigned(frame.n_used)], features.place[feature] = (
-                    feature,
-                    frame.n_used,
-                )
+                features.used[unsigned(frame.n_used)] = feature
+                features.place[feature] = frame.n_used
                 frame.n_used += 1
             share = uniform(cursor)
             if kind == EQUALS:

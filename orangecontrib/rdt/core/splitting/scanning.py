@@ -80,11 +80,8 @@ def scan_features(
             continue
         kind, slot = kind_for(n_declared[feature], params), unsigned(column.slot)
 
-        cells, n_codes, n_values = (
-            histograms.tallies.now[unsigned(column.first_cell) :],
-            column.n_bins,
-            0,
-        )
+        cells = histograms.tallies.now[unsigned(column.first_cell) :]
+        n_codes, n_values = column.n_bins, 0
         if is_tallied & (n_codes > 0) & (is_coarse | (not column.is_coarse)):
             n_values = list_present(0, n_codes + 1, 0, cells, node)
             n_values *= (n_values >= MIN_COARSE_BINS) | (not column.is_coarse)

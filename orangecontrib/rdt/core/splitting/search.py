@@ -15,7 +15,7 @@ from ..encoding.entries import row_of
 from ..encoding.tally import COARSE_BINS
 from ..growing.partition import distribute
 from ..growing.statistics import as_two_classes
-from ..growing.workspace import Rows, Workspace
+from ..growing.workspace import Rows, Workspace, node_of
 from ..jit import Record, Records, bits_of, inlined, record_type, unsigned
 from ..lowlevel.hashing import scramble
 from ..parameters import TreeParameters
@@ -60,7 +60,7 @@ def make_search(
     n_codes = max(COARSE_BINS, MAX_BINNED_VALUES, data.most_values) + 1
     is_numeric = len(data.targets) > 0
     sizes = 1 / data.class_weights if len(data.class_weights) else np.ones(data.n_searched)
-    # Zero bits are zero in both types, and a node uses only one.
+    # Zero bits are zero in both types. A node uses only one, and so does a fit that keeps tallies.
     cells, cuts = np.zeros((n_codes + 2, len(sizes)), np.int64), np.empty(n_rows, CUT[np.int64])
     tallies = make_tallies(data, columns)
     rest = np.empty(n_codes, np.int64), np.empty(n_codes), np.empty((len(sizes), 2))
@@ -125,7 +125,7 @@ def score_features(
     """
     for feature in range(len(search.scores)):
         search.scores[feature].gain = INVALID
-    rows, counts = space.rows, counts_of(space.tree, space.tree.nodes[frame.node])
+    rows, counts = space.rows, counts_of(space.tree, node_of(space, frame))
     entries, cursor = rows.entries[frame.start : frame.end], space.cursor[0]
     fractions = rows.fractions[frame.start : frame.end if frame.has_fractions else 0]
     scratch = search.columns, search.lists, search.marks, rows.spare, search.sizes, search.scores
@@ -160,7 +160,6 @@ def keeps_lists(search: Search, rows: Rows, frame: Record, n_branches: int, para
     largest = 0
     for b in range(n_branches):
         largest = max(largest, rows.branches[b].end - rows.branches[b].start)
-    fits = (
-        frame.listed_at + rows.branches[n_branches - 1].end - frame.start <= search.lists.shape[1]
-    )
+    n_places = rows.branches[n_branches - 1].end - frame.start
+    fits = frame.listed_at + n_places <= search.lists.shape[1]
     return bool(fits & ((largest > UNLISTED_ROWS) | (not wants_only_best(params))))
